@@ -1,0 +1,5 @@
+//! Reads eksctl's `ClusterConfig` files into a typed, validated [`Config`].
+
+mod model;
+
+pub use model::*;

@@ -1,0 +1,97 @@
+//! Deleting a resource: the intent, then the call, then reading until it is gone.
+
+use tokio::time::Instant;
+
+use super::Outcome;
+use super::run::{Job, Stop};
+use crate::pace::Retries;
+use crate::planning::{Fate, Removal};
+use crate::state::{Edit, Phase, Record};
+use crate::{Class, Deletion, Fault, Fields, Goal, Guard, Status, Target};
+
+/// How often a deletion is asked for when it has no visible effect.
+const ATTEMPTS: u32 = 5;
+
+impl Job<'_> {
+    pub async fn remove(&self, removal: &Removal) -> Result<Outcome, Stop> {
+        let Removal { token, record, fate } = removal;
+        let (plan, run) = (self.run.plan, self.run);
+        match (fate, record.target()) {
+            (Fate::Gone, _) => {}
+            (Fate::Forget, _) | (Fate::Delete, None) => run.write(vec![Edit::Remove(token.clone())]).await?,
+            (Fate::Delete, Some(target)) => {
+                let begun = plan.snapshot.live.get(token).is_some_and(|live| live.status == Status::Deleting);
+                // It was empty at plan time, but what ran until a moment ago may have written to it.
+                let guarded =
+                    self.kind.rules.guard == Guard::Data && plan.preview.goal == Goal::Destroy { delete_data: false };
+                if guarded
+                    && !begun
+                    && run.unless_halted(self.pace.retry(|| self.kind.driver.holds_data(&target))).await?
+                {
+                    return Ok(Outcome::Kept);
+                }
+                // A successor that has been recorded meanwhile has retired it; one that is still to come will not find it.
+                let retired = record.retired || run.has_successor(&record.address, token);
+                self.delete(token, Record { retired, ..record.clone() }, !begun).await?;
+            }
+        }
+        Ok(Outcome::Done)
+    }
+
+    /// Deletes the resource, or with `ask` unset waits for a deletion that has begun, and takes it out of state.
+    pub async fn delete(&self, token: &str, mut record: Record, ask: bool) -> Result<(), Stop> {
+        record.enter(Phase::Deleting);
+        self.run.put(token, &record).await?;
+        if let Some(target) = record.target() {
+            self.run.unless_halted(self.see_off(&target, ask)).await?;
+        }
+        self.run.write(vec![Edit::Remove(token.to_owned())]).await
+    }
+
+    async fn see_off(&self, target: &Target<Fields>, ask: bool) -> Result<(), Fault> {
+        let goal = self.run.plan.preview.goal;
+        let deletion = Deletion {
+            whole_stack: goal != Goal::Apply,
+            keep_data: goal != Goal::Destroy { delete_data: true },
+            pace: self.pace.clone(),
+        };
+        let (start, mut retries, mut attempts) = (Instant::now(), Retries::default(), 0);
+        let (mut due, mut asked) = (ask, start);
+        loop {
+            let mut refusal = None;
+            if due {
+                refusal = self.kind.driver.delete(target, &deletion).await.err().filter(|f| f.class != Class::NotFound);
+                asked = Instant::now();
+                attempts += u32::from(refusal.is_none());
+            }
+            // Even a refusal is checked against a read: an earlier call may have gone through unanswered.
+            let status = match self.read(target.clone()).await {
+                Ok(live) => live.map(|live| live.status),
+                Err(fault) => return Err(refusal.unwrap_or(fault)),
+            };
+            due = false;
+            match (status, refusal) {
+                (None | Some(Status::Restorable), None) => return Ok(()),
+                // A refusal shows that it was there, so one read that misses it is not enough.
+                (None | Some(Status::Restorable), Some(fault)) if !matches!(fault.class, Class::Passing(_)) => {
+                    return Ok(());
+                }
+                (Some(Status::Deleting), _) => self.pace.report("deleting"),
+                (_, Some(fault)) => {
+                    retries.wait(&self.pace, fault).await?;
+                    due = true;
+                    continue;
+                }
+                (Some(_), None) if asked.elapsed() <= self.pace.timing.settle => {}
+                (Some(Status::Failed { reason, .. }), None) if attempts > 0 => {
+                    return Err(Fault::refused(format!("{} could not be deleted: {reason}", target.id)));
+                }
+                (Some(_), None) if attempts >= ATTEMPTS => {
+                    return Err(Fault::refused(format!("{} is still there after it was deleted", target.id)));
+                }
+                (Some(_), None) => due = true,
+            }
+            self.pace.pause(start).await;
+        }
+    }
+}

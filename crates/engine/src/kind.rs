@@ -1,0 +1,213 @@
+//! What the engine knows about a kind of resource without calling its service.
+
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The spec of a kind of resource: a flat struct, compared field by field.
+///
+/// A spec that refers to other resources is generic over those fields: `Subnet<Input>` goes into the graph, and the
+/// driver gets `Subnet<String>`. Give it `#[serde(default)]`, so that state from before a field was added still opens.
+pub trait Kind: Serialize + DeserializeOwned + Default + Send + Sync + 'static {
+    /// The name in state and plans, such as `ec2.subnet`. It never changes.
+    const NAME: &'static str;
+
+    /// How its fields behave. They are named as they serialize.
+    fn rules() -> Rules;
+}
+
+/// A spec as it goes into the graph.
+pub trait Draft: Serialize {
+    /// The spec once its references are resolved.
+    type Kind: Kind;
+}
+
+/// The name of a value that resources of kind `K` publish.
+pub struct Output<K> {
+    pub(crate) name: &'static str,
+    kind: PhantomData<fn() -> K>,
+}
+
+impl<K> Output<K> {
+    /// Declares an output.
+    pub const fn new(name: &'static str) -> Self {
+        Self { name, kind: PhantomData }
+    }
+}
+
+/// What needs the user's consent by name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Guard {
+    /// Nothing.
+    #[default]
+    None,
+    /// Going without it. A replacement that is ready before the old one goes is free.
+    Capacity,
+    /// Deleting or replacing it.
+    Identity,
+    /// Deleting or replacing it; and `destroy` keeps it while its driver says that it holds data.
+    Data,
+}
+
+/// Rules for a kind's fields. A field with no rule is compared exactly and updated in place.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    pub(crate) fields: BTreeMap<&'static str, FieldRule>,
+    pub(crate) claim: &'static [&'static str],
+    pub(crate) serial: &'static [&'static str],
+    pub(crate) successor: Option<(&'static str, usize)>,
+    pub(crate) revised: Vec<(&'static str, &'static [&'static str])>,
+    pub(crate) tagged: bool,
+    pub(crate) accessory: bool,
+    pub(crate) guard: Guard,
+    pub(crate) typical: Typical,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Typical {
+    pub create: Duration,
+    pub update: Duration,
+    pub delete: Duration,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct FieldRule {
+    pub mode: Mode,
+    pub optional: bool,
+    pub replaces: Option<fn(&Value, &Value) -> bool>,
+    pub normalise: Option<fn(&Value) -> Value>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Mode {
+    #[default]
+    Managed,
+    Keyed,
+    EditsOnly,
+    CreateOnly,
+    Setting,
+}
+
+/// The field of a tagged kind that carries the ownership tags.
+pub(crate) const TAGS: &str = "tags";
+
+impl Rules {
+    /// No rules.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn with(mut self, fields: &[&'static str], set: impl Fn(&mut FieldRule)) -> Self {
+        fields.iter().for_each(|field| set(self.fields.entry(field).or_default()));
+        self
+    }
+
+    pub(crate) fn field(&self, name: &str) -> FieldRule {
+        self.fields.get(name).copied().unwrap_or_default()
+    }
+
+    /// It has a `tags` map. The engine adds the ownership tags to it and leaves other people's keys alone.
+    pub fn tagged(self) -> Self {
+        Self { tagged: true, ..self }.keyed(&[TAGS])
+    }
+
+    /// Maps in which only the keys that we set, now or at the last apply, are ours.
+    pub fn keyed(self, fields: &[&'static str]) -> Self {
+        self.with(fields, |rule| rule.mode = Mode::Keyed)
+    }
+
+    /// A change needs a new resource.
+    pub fn replaces(self, fields: &[&'static str]) -> Self {
+        self.with(fields, |rule| rule.replaces = Some(|_, _| true))
+    }
+
+    /// A change needs a new resource when `test(live, wanted)` holds. An unknown wanted value is passed as null.
+    pub fn replaces_if(self, field: &'static str, test: fn(&Value, &Value) -> bool) -> Self {
+        self.with(&[field], |rule| rule.replaces = Some(test))
+    }
+
+    /// Together these fields name the resource: no two can exist with the same values. Every kind without tags needs
+    /// one. A change needs a new resource.
+    pub fn claims(self, fields: &'static [&'static str]) -> Self {
+        Self { claim: fields, ..self }.replaces(fields)
+    }
+
+    /// Sent at creation, remembered in state and never compared.
+    pub fn create_only(self, fields: &[&'static str]) -> Self {
+        self.with(fields, |rule| rule.mode = Mode::CreateOnly)
+    }
+
+    /// Steers the driver and is no property of the resource: state follows the config without a call.
+    pub fn settings(self, fields: &[&'static str]) -> Self {
+        self.with(fields, |rule| rule.mode = Mode::Setting)
+    }
+
+    /// Something else moves it, such as an autoscaler. Only an edit of the config is a change.
+    pub fn edits_only(self, fields: &[&'static str]) -> Self {
+        self.with(fields, |rule| rule.mode = Mode::EditsOnly)
+    }
+
+    /// Chosen by the cloud when `None`.
+    pub fn optional(self, fields: &[&'static str]) -> Self {
+        self.with(fields, |rule| rule.optional = true)
+    }
+
+    /// Lists whose order and repeats mean nothing.
+    pub fn unordered(self, fields: &[&'static str]) -> Self {
+        self.with(fields, |rule| rule.normalise = Some(as_set))
+    }
+
+    /// Both sides pass through `normalise` before they are compared.
+    pub fn normalised(self, field: &'static str, normalise: fn(&Value) -> Value) -> Self {
+        self.with(&[field], |rule| rule.normalise = Some(normalise))
+    }
+
+    /// `field` is a name of ours: it stays for the resource's life, and a replacement gets a suffix, within
+    /// `max_length`, so that old and new can exist side by side.
+    pub fn successors(self, field: &'static str, max_length: usize) -> Self {
+        Self { successor: Some((field, max_length)), ..self }.create_only(&[field])
+    }
+
+    /// An update of one of `fields` gives `output` a new value.
+    pub fn revises<K>(mut self, output: Output<K>, fields: &'static [&'static str]) -> Self {
+        self.revised.push((output.name, fields));
+        self
+    }
+
+    /// The service works on one resource of this kind at a time for each value of `fields`.
+    pub fn serial_by(self, fields: &'static [&'static str]) -> Self {
+        Self { serial: fields, ..self }
+    }
+
+    /// It belongs to what it depends on: when `destroy` keeps all of that, it keeps this too.
+    pub fn accessory(self) -> Self {
+        Self { accessory: true, ..self }
+    }
+
+    /// What needs consent.
+    pub fn guard(self, guard: Guard) -> Self {
+        Self { guard, ..self }
+    }
+
+    /// Usual seconds to create, update and delete it. They give estimates, the order of work and the rate of polling.
+    pub fn takes(self, create: u64, update: u64, delete: u64) -> Self {
+        let [create, update, delete] = [create, update, delete].map(Duration::from_secs);
+        Self { typical: Typical { create, update, delete }, ..self }
+    }
+
+    /// Every field that a rule names.
+    pub fn named_fields(&self) -> impl Iterator<Item = &'static str> {
+        let revising = self.revised.iter().flat_map(|(_, fields)| *fields);
+        self.fields.keys().chain(self.serial).chain(revising).copied()
+    }
+}
+
+fn as_set(value: &Value) -> Value {
+    let Value::Array(items) = value else { return value.clone() };
+    let sorted: BTreeMap<String, &Value> = items.iter().map(|item| (item.to_string(), item)).collect();
+    sorted.into_values().cloned().collect()
+}

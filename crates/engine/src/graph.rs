@@ -21,6 +21,7 @@ pub struct Graph {
     pub(crate) nodes: IndexMap<Address, Node>,
     pub(crate) outputs: BTreeMap<String, Expr>,
     pub(crate) notices: Vec<Notice>,
+    pub(crate) later_rounds: Vec<String>,
     /// The first misuse, reported when the graph is planned, so that building needs no error handling.
     #[serde(skip)]
     flaw: Option<String>,
@@ -82,6 +83,11 @@ impl Graph {
     /// Adds a remark to the plan.
     pub fn notice(&mut self, address: impl Into<Address>, message: impl Into<String>) {
         self.notices.push(Notice { address: address.into(), message: message.into() });
+    }
+
+    /// Says that this graph is a stage on the way, and what one more plan and apply will do after it.
+    pub fn later_round(&mut self, description: impl Into<String>) {
+        self.later_rounds.push(description.into());
     }
 
     /// Every resource.

@@ -62,6 +62,11 @@ impl Input {
         Ok(Self::concat(parts))
     }
 
+    /// The value with a long ARN's worth of text for each reference, to hold against a limit on its size.
+    pub fn sample(&self) -> Value {
+        self.0.resolve(&|_| Some("x".repeat(128))).unwrap_or_default()
+    }
+
     /// The text, if it depends on no resource.
     pub fn known(&self) -> Option<&str> {
         match &self.0 {

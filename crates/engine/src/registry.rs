@@ -75,7 +75,10 @@ impl Registered {
     /// Reads any number of resources, by id.
     pub async fn read(&self, targets: &[Target<Fields>], pace: &Pace) -> Result<HashMap<String, Live<Fields>>, Fault> {
         let batches = targets.chunks(self.batch.max(1)).map(|batch| pace.retry(|| self.read_batch(batch)));
-        Ok(try_join_all(batches).await?.into_iter().flatten().map(|live| (live.id.clone(), live)).collect())
+        let mut found: HashMap<_, _> =
+            try_join_all(batches).await?.into_iter().flatten().map(|l| (l.id.clone(), l)).collect();
+        // A listing may hold more than was asked for.
+        Ok(targets.iter().filter_map(|target| found.remove_entry(&target.id)).collect())
     }
 
     /// The resources that exist among those that the driver finds.

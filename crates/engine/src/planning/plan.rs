@@ -95,6 +95,7 @@ impl Plan {
             kept,
             unchecked: snapshot.unchecked.clone(),
             notices,
+            later_rounds: graph.later_rounds.clone(),
             unchanged,
             estimated_seconds: estimate(&schedule),
         };
@@ -109,6 +110,11 @@ impl Plan {
     /// The wanted resources.
     pub fn graph(&self) -> &Graph {
         &self.graph
+    }
+
+    /// What exists now.
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.snapshot
     }
 
     /// A copy that can be written to a file.

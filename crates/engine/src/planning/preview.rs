@@ -24,6 +24,8 @@ pub struct Preview {
     pub unchecked: Vec<Notice>,
     /// Remarks that stop nothing.
     pub notices: Vec<Notice>,
+    /// What each further round of an upgrade will do once these changes are made.
+    pub later_rounds: Vec<String>,
     /// How many resources stay as they are.
     pub unchanged: usize,
     /// The usual length of the longest chain of steps.
@@ -106,7 +108,7 @@ pub struct Notice {
 impl Preview {
     /// Whether everything was checked and nothing is to be done.
     pub fn is_empty(&self) -> bool {
-        self.changes.is_empty() && self.unchecked.is_empty()
+        self.changes.is_empty() && self.unchecked.is_empty() && self.later_rounds.is_empty()
     }
 
     /// The changes that need consent and lie within none of `allowed`.

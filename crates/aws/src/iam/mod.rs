@@ -1,0 +1,35 @@
+//! IAM.
+
+mod attachment;
+mod inline_policy;
+mod role;
+
+use aws_sdk_iam::types::Tag;
+use eksctl_engine::{Fault, Registry, Tags};
+use eksctl_stack::Lookups;
+use serde_json::Value;
+
+use crate::Aws;
+use crate::reading::invalid;
+
+pub(crate) fn register(aws: &Aws, kinds: &mut Registry, lookups: &mut Lookups) {
+    kinds.add(role::Roles(aws.clone()));
+    kinds.add(attachment::Attachments(aws.clone()));
+    kinds.add(inline_policy::InlinePolicies(aws.clone()));
+    lookups.add(aws, role::role_arn);
+}
+
+fn read_tags(tags: &[Tag]) -> Tags {
+    tags.iter().map(|tag| (tag.key.clone(), tag.value.clone())).collect()
+}
+
+fn tag_list(tags: &Tags) -> Result<Option<Vec<Tag>>, Fault> {
+    tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build().map(Some).map_err(invalid)).collect()
+}
+
+/// IAM returns documents percent-encoded.
+fn decode(document: &str) -> Result<Value, Fault> {
+    let bytes: Vec<u8> = percent_encoding::percent_decode_str(document).collect();
+    serde_json::from_slice(&bytes)
+        .map_err(|error| Fault::refused(format!("IAM returned a policy that is not JSON: {error}")))
+}

@@ -1,0 +1,23 @@
+//! From a config to a graph, one module per concern.
+
+mod cluster;
+mod context;
+mod identity;
+mod network;
+mod nodes;
+mod role;
+
+pub(crate) use cluster::check_plan;
+pub(crate) use context::{Built, Context};
+
+pub(crate) fn all(cx: &mut Context) -> Built {
+    // Both are begun before either can halt, so that their questions are asked together.
+    let version = cluster::version(cx);
+    let network = network::build(cx)?;
+    let cluster = cluster::build(cx, &network, version?)?;
+    network::connect(cx, &network, &cluster)?;
+    let early = identity::before_nodes(cx, &cluster);
+    let compute = nodes::build(cx, &network, &cluster, early.as_ref().unwrap_or(&identity::NodeNeeds::default()));
+    identity::after_nodes(cx, &cluster, compute.as_ref().unwrap_or(&nodes::Compute::default()))?;
+    early.and(compute).map(drop)
+}

@@ -1,0 +1,62 @@
+//! Roles and policies.
+
+use eksctl_engine::{Output, Rules, Tags};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::case_blind;
+use crate::policy;
+
+/// A role. Its id is its name.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Role<I = String> {
+    pub name: String,
+    pub path: String,
+    pub description: String,
+    pub trust: Value,
+    pub boundary: Option<I>,
+    pub tags: Tags,
+}
+
+impl Role {
+    pub const ARN: Output<Self> = Output::new("arn");
+    pub const MAX_NAME: usize = 64;
+}
+
+kind!(
+    Role<I>,
+    "iam.role",
+    Rules::new()
+        .tagged()
+        .claims(&["name"])
+        .normalised("name", case_blind)
+        .replaces(&["path"])
+        .normalised("trust", policy::normalise)
+        .takes(1, 1, 1)
+);
+
+/// A managed policy on a role.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Attachment<I = String> {
+    pub role: I,
+    pub policy_arn: I,
+}
+
+kind!(Attachment<I>, "iam.attachment", Rules::new().claims(&["role", "policyArn"]).takes(1, 1, 1));
+
+/// A policy inside a role.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct InlinePolicy<I = String> {
+    pub role: I,
+    pub name: String,
+    pub document: Value,
+}
+
+kind!(
+    InlinePolicy<I>,
+    "iam.inline-policy",
+    Rules::new().claims(&["role", "name"]).normalised("document", policy::normalise).takes(1, 1, 1)
+);

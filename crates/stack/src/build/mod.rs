@@ -3,6 +3,7 @@
 mod cluster;
 mod context;
 mod identity;
+mod kube;
 mod network;
 mod nodes;
 mod role;

@@ -28,6 +28,7 @@ macro_rules! kind {
 pub mod cluster;
 pub mod iam;
 pub mod kms;
+pub mod kube;
 pub mod logs;
 pub mod network;
 

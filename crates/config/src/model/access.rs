@@ -39,7 +39,7 @@ pub enum AuthenticationMode {
 pub struct AccessEntry {
     /// The role or user.
     #[serde(rename = "principalARN")]
-    #[schemars(extend("x-format" = "arn"))]
+    #[schemars(extend("x-format" = "principal-arn"))]
     pub principal_arn: String,
     /// What the principal is for. Default: `STANDARD`.
     #[serde(rename = "type")]
@@ -80,7 +80,7 @@ pub enum AccessEntryType {
 /// One of EKS's access policies, and where it holds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["policyARN"]))]
+#[schemars(extend("required" = ["policyARN", "accessScope"]))]
 pub struct AccessPolicy {
     /// Such as `arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy`.
     #[serde(rename = "policyARN")]

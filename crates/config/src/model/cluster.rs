@@ -53,7 +53,7 @@ pub enum LogType {
 pub struct SecretsEncryption {
     /// An existing KMS key.
     #[serde(rename = "keyARN")]
-    #[schemars(extend("x-format" = "arn"))]
+    #[schemars(extend("x-format" = "key-arn"))]
     pub key_arn: Option<String>,
     /// Makes a key for this cluster. Default: false.
     pub create: Option<bool>,

@@ -15,6 +15,7 @@ use super::{
 /// A cluster and everything around it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["metadata"]))]
 pub struct Config {
     /// The format's version. Only the first document needs it.
     pub api_version: ApiVersion,
@@ -123,7 +124,7 @@ pub struct Metadata {
 #[serde(default, rename_all = "camelCase")]
 pub struct RollbackConfig {
     /// Minutes after which the update is cancelled. Default: EKS's.
-    #[schemars(range(min = 1))]
+    #[schemars(range(min = 120, max = 10080))]
     pub timeout_minutes: Option<u32>,
 }
 

@@ -39,9 +39,9 @@ pub struct NodeGroupCommon {
     pub private_networking: Option<bool>,
     /// The number of nodes. Default: `minSize`, or else 2.
     pub desired_capacity: Option<u32>,
-    /// The fewest nodes. Default: `desiredCapacity`.
+    /// The fewest nodes. Default: `desiredCapacity`, or else 2.
     pub min_size: Option<u32>,
-    /// The most nodes. Default: `desiredCapacity`.
+    /// The most nodes. Default: `desiredCapacity`, or else `minSize`, and at least 1.
     pub max_size: Option<u32>,
     /// The main disk.
     #[serde(flatten)]

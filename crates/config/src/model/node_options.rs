@@ -229,7 +229,7 @@ pub struct LaunchTemplate {
     /// Its id.
     #[schemars(extend("x-format" = "launch-template-id"))]
     pub id: String,
-    /// A version number, `$Latest` or `$Default`. Default: its default version.
+    /// A version number. Default: its default version.
     #[schemars(extend("x-format" = "launch-template-version"))]
     pub version: Option<String>,
 }

@@ -215,10 +215,6 @@ pub struct KubernetesNetworkConfig {
     #[serde(rename = "serviceIPv4CIDR")]
     #[schemars(with = "Option<String>", extend("x-format" = "cidr-v4"))]
     pub service_ipv4_cidr: Option<Ipv4Net>,
-    /// The IPv6 range of services. Default: EKS's choice.
-    #[serde(rename = "serviceIPv6CIDR")]
-    #[schemars(with = "Option<String>", extend("x-format" = "cidr-v6"))]
-    pub service_ipv6_cidr: Option<Ipv6Net>,
 }
 
 /// An IP version.

@@ -1,0 +1,98 @@
+//! Refusing, by name, the fields that are known but would have no effect.
+
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::path::Path;
+use crate::problem::{Flaw, Problems};
+use crate::tree::{Content, Node};
+
+/// A known field that is refused by name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Unsupported {
+    /// The field, with `[]` for every item of a list: `managedNodeGroups[].ssh`.
+    pub pattern: &'static str,
+    /// Why it is refused.
+    pub refusal: Refusal,
+    /// What the user is told to do.
+    pub reason: &'static str,
+}
+
+/// Why a known field is refused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Refusal {
+    /// It is not planned.
+    NotSupported,
+    /// It is planned, and not in the schema yet.
+    NotModelled,
+    /// It is in the schema, but nothing acts on it yet.
+    NotBuilt,
+}
+
+/// Every field that this version refuses by name.
+pub fn unsupported_fields() -> impl Iterator<Item = Unsupported> {
+    let later = |patterns: &'static [&'static str], refusal| {
+        let reason = "this version of eksctl-rs would not act on it; remove it for now";
+        patterns.iter().map(move |&pattern| Unsupported { pattern, refusal, reason })
+    };
+    table::NOT_SUPPORTED
+        .iter()
+        .map(|&(pattern, reason)| Unsupported { pattern, refusal: Refusal::NotSupported, reason })
+        .chain(later(table::NOT_MODELLED, Refusal::NotModelled))
+        .chain(later(table::NOT_BUILT, Refusal::NotBuilt))
+}
+
+/// Takes the fields out of the tree, and reports those that hold something.
+pub(crate) fn refuse(
+    tree: &mut Node,
+    fields: impl Iterator<Item = Unsupported>,
+    problems: &mut Problems,
+    broken: &mut HashSet<Path>,
+) {
+    for field in fields {
+        let steps: Vec<_> = field.pattern.split('.').collect();
+        let Some((name, parents)) = steps.split_last() else { continue };
+        for_each_match(tree, parents, &Path::ROOT, &mut |parent, path| {
+            let Some(entry) = parent.entries_mut().and_then(|entries| entries.shift_remove(*name)) else { return };
+            if !is_empty(&entry.value, field.refusal) {
+                let yet = if field.refusal == Refusal::NotSupported { "" } else { " yet" };
+                let flaw = Flaw::new(format!("`{name}` is not supported{yet}"), field.reason);
+                problems.add(entry.key_span, &path.key(name), flaw);
+                broken.insert(path.key(name));
+            }
+        });
+    }
+}
+
+fn for_each_match(node: &mut Node, steps: &[&str], path: &Path, visit: &mut impl FnMut(&mut Node, &Path)) {
+    let Some((step, rest)) = steps.split_first() else { return visit(node, path) };
+    let key = step.trim_end_matches("[]");
+    let Some(entry) = node.entries_mut().and_then(|entries| entries.get_mut(key)) else { return };
+    let path = path.key(key);
+    if key == *step {
+        for_each_match(&mut entry.value, rest, &path, visit);
+    } else if let Content::List(items) = &mut entry.value.content {
+        for (index, item) in Arc::make_mut(items).iter_mut().filter(|item| !item.is_null()).enumerate() {
+            for_each_match(item, rest, &path.index(index), visit);
+        }
+    }
+}
+
+/// In the model, a section of empty sections says nothing. Outside it, `components: {certManager: {}}` does.
+fn is_empty(node: &Node, refusal: Refusal) -> bool {
+    match &node.content {
+        Content::List(items) => items.iter().all(Node::is_null),
+        Content::Map(entries) if refusal == Refusal::NotBuilt => {
+            entries.values().all(|entry| is_empty(&entry.value, refusal))
+        }
+        Content::Map(entries) => entries.is_empty(),
+        _ => node.is_absent(),
+    }
+}

@@ -1,6 +1,9 @@
 //! The VPC, new or existing, and the ways in and out of it.
 
+mod groups;
+
 use eksctl_engine::{Address, Input};
+pub use groups::{Peer, Ports, egress, ingress, security_group};
 
 use super::cluster::ControlPlane;
 use super::{Built, Context};

@@ -6,7 +6,7 @@ use eksctl_engine::{Address, Handle, Input, Tags};
 use serde_json::Value;
 
 use super::{Built, Context};
-use crate::kinds::iam::{Attachment, InlinePolicy, Role};
+use crate::kinds::iam::{Attachment, InlinePolicy, ManagedPolicy, Role};
 use crate::policy;
 
 const MAX_TRUST: usize = 2048;
@@ -26,6 +26,8 @@ pub struct RoleWish {
     pub policy_arns: BTreeSet<String>,
     /// Documents by name.
     pub inline: BTreeMap<String, Value>,
+    /// Documents by name, each made a managed policy of ours: for what the inline limit cannot hold.
+    pub managed: BTreeMap<String, Value>,
     /// Beyond those of `metadata`.
     pub tags: Tags,
 }
@@ -59,6 +61,17 @@ pub fn role(cx: &mut Context, address: Address, wish: RoleWish) -> Built<BuiltRo
         cx.graph.add(&at, Attachment { role: handle.id(), policy_arn: policy_arn.into() });
         ready.push(at);
     }
+    for (name, document) in wish.managed {
+        let at = address.child("managedPolicies").child(&name);
+        let arn = cx.snapshot.pinned::<ManagedPolicy>(&at).map(|policy| policy.arn).unwrap_or_else(|| {
+            let name = cx.global_name(&format!("{}-{name}", wish.purpose), ManagedPolicy::MAX_NAME);
+            cx.account.iam_arn(&format!("policy/{name}"))
+        });
+        let policy = cx.graph.add(&at, ManagedPolicy { arn, document, tags: cx.tags(Tags::new()) });
+        let at = at.child("attachment");
+        cx.graph.add(&at, Attachment { role: handle.id(), policy_arn: policy.id() });
+        ready.push(at);
+    }
     for (name, document) in wish.inline {
         let at = address.child("inlinePolicies").child(&name);
         cx.graph.add(&at, InlinePolicy { role: handle.id(), name, document });
@@ -72,7 +85,8 @@ fn check_limits(cx: &mut Context, address: &Address, wish: &RoleWish) -> Built {
     let limits = [
         ("characters in its trust policy", size(&wish.trust), MAX_TRUST),
         ("characters in its inline policies", wish.inline.values().map(size).sum(), MAX_INLINE),
-        ("attached policies", wish.policy_arns.len(), MAX_ATTACHED),
+        ("characters in one policy", wish.managed.values().map(size).max().unwrap_or(0), ManagedPolicy::MAX_SIZE),
+        ("attached policies", wish.policy_arns.len() + wish.managed.len(), MAX_ATTACHED),
     ];
     match limits.into_iter().find(|(_, found, limit)| found > limit) {
         None => Ok(()),

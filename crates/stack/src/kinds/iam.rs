@@ -60,3 +60,40 @@ kind!(
     "iam.inline-policy",
     Rules::new().claims(&["role", "name"]).normalised("document", policy::normalise).takes(1, 1, 1)
 );
+
+/// A managed policy of ours. Its id is its ARN.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ManagedPolicy {
+    pub arn: String,
+    pub document: Value,
+    pub tags: Tags,
+}
+
+impl ManagedPolicy {
+    pub const MAX_NAME: usize = 128;
+    /// In characters other than white space.
+    pub const MAX_SIZE: usize = 6144;
+}
+
+kind!(
+    ManagedPolicy,
+    "iam.policy",
+    Rules::new().tagged().claims(&["arn"]).normalised("document", policy::normalise).takes(1, 1, 1)
+);
+
+/// An issuer of tokens that roles can trust. Its id is its ARN.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct OidcProvider<I = String> {
+    /// With `https://`.
+    pub url: I,
+    pub audiences: Vec<String>,
+    pub tags: Tags,
+}
+
+kind!(
+    OidcProvider<I>,
+    "iam.oidc-provider",
+    Rules::new().tagged().claims(&["url"]).unordered(&["audiences"]).takes(2, 1, 1)
+);

@@ -25,6 +25,7 @@ macro_rules! kind {
     };
 }
 
+pub mod access;
 pub mod cluster;
 pub mod iam;
 pub mod kms;

@@ -1,5 +1,9 @@
 //! Who may do what: the OIDC provider, access entries, pod identities, and the add-ons with their roles.
 
+mod access;
+pub mod policies;
+
+pub use access::node_entry;
 use eksctl_engine::Address;
 
 use super::cluster::{ControlPlane, Minor};

@@ -118,7 +118,8 @@ impl Format {
 
     /// The text in its normal form.
     pub fn read(self, text: &str, context: Context) -> Result<String, Flaw> {
-        if !matches!(self, Self::ConfigurationText | Self::JsonText | Self::Regex | Self::RuleDescription) {
+        let is_prose = matches!(self, Self::ConfigurationText | Self::JsonText | Self::Regex | Self::RuleDescription);
+        if !is_prose && !matches!(self, Self::Path | Self::StateLocation) {
             refuse_leftover(text)?;
         }
         self.check(text)?;

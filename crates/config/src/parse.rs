@@ -240,7 +240,7 @@ fn syntax_flaw(error: &ScanError) -> Flaw {
     let hint = match error.kind() {
         ErrorKind::RecursionLimitExceeded => return too_deep(),
         ErrorKind::UnknownAnchor => "define the anchor earlier in this document, or quote a text that starts with `*`",
-        _ => "indent with spaces, close brackets and quotes, and quote a text that holds `: `, ` #` or brackets",
+        _ => "use plain spaces (no tabs or no-break spaces), close brackets and quotes, and quote text with `: `",
     };
     Flaw::new(format!("invalid YAML: {}", error.info()), hint)
 }

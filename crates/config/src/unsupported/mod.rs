@@ -45,8 +45,8 @@ pub fn unsupported_fields() -> impl Iterator<Item = Unsupported> {
     table::NOT_SUPPORTED
         .iter()
         .map(|&(pattern, reason)| Unsupported { pattern, refusal: Refusal::NotSupported, reason })
-        .chain(later(table::NOT_MODELLED, Refusal::NotModelled))
         .chain(later(table::NOT_BUILT, Refusal::NotBuilt))
+        .chain(later(table::NOT_MODELLED, Refusal::NotModelled))
 }
 
 /// Takes the fields out of the tree, and reports those that hold something.

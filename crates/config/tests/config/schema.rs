@@ -38,7 +38,9 @@ fn every_field_in_the_table_is_refused_by_name() {
             None => json!({ step: inner }),
         });
         let (report, path) = (invalid(&format!("---\n{document}")), field.pattern.replace("[]", "[0]"));
-        let error = report.diagnostics.iter().find(|error| error.path.as_ref() == Some(&path));
+        // Inside a section that is refused as a whole, the section is what gets named.
+        let mut refusals = report.diagnostics.iter().filter(|error| error.message.contains("is not supported"));
+        let error = refusals.find(|error| path.starts_with(error.path.as_ref().unwrap()));
         assert_eq!(error.and_then(|error| error.hint.as_deref()), Some(field.reason), "{report}");
     }
 }

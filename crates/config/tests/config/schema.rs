@@ -38,8 +38,8 @@ fn every_field_in_the_table_is_refused_by_name() {
             None => json!({ step: inner }),
         });
         let (report, path) = (invalid(&format!("---\n{document}")), field.pattern.replace("[]", "[0]"));
-        // Inside a section that is refused as a whole, the section is what gets named.
-        let mut refusals = report.diagnostics.iter().filter(|error| error.message.contains("is not supported"));
+        // The innermost refusal: the field itself, or a section around it that is refused as a whole.
+        let mut refusals = report.diagnostics.iter().rev().filter(|error| error.message.contains("is not supported"));
         let error = refusals.find(|error| path.starts_with(error.path.as_ref().unwrap()));
         assert_eq!(error.and_then(|error| error.hint.as_deref()), Some(field.reason), "{report}");
     }

@@ -25,6 +25,25 @@ pub struct Session {
 impl Session {
     /// Takes the lock, waiting up to `patience`, and loads the state of `stack`, which is new if the store has none.
     pub async fn open(store: &dyn Store, stack: Identity, holder: &Holder, patience: Duration) -> Result<Self, Error> {
+        Self::enter(store, stack, (holder, patience), false).await
+    }
+
+    /// Like [`open`](Self::open), for the place that state is moving to. What an earlier move left there counts as no state.
+    pub async fn receive(
+        store: &dyn Store,
+        stack: Identity,
+        holder: &Holder,
+        patience: Duration,
+    ) -> Result<Self, Error> {
+        Self::enter(store, stack, (holder, patience), true).await
+    }
+
+    async fn enter(
+        store: &dyn Store,
+        stack: Identity,
+        (holder, patience): (&Holder, Duration),
+        receiving: bool,
+    ) -> Result<Self, Error> {
         let start = Instant::now();
         let writer = loop {
             match store.lock(holder).await {
@@ -36,7 +55,7 @@ impl Session {
                 result => break result?,
             }
         };
-        match Self::read(store, stack).await {
+        match Self::read(store, stack, receiving).await {
             Ok((state, floor, clean)) => {
                 Ok(Self { location: store.location(), state, writer, floor, clean, broken: false })
             }
@@ -44,9 +63,12 @@ impl Session {
         }
     }
 
-    async fn read(store: &dyn Store, stack: Identity) -> Result<(State, u64, bool), Error> {
+    async fn read(store: &dyn Store, stack: Identity, receiving: bool) -> Result<(State, u64, bool), Error> {
         let stored = store.load().await?;
-        let found = codec::decode(&stored, &store.location())?;
+        let found = match codec::decode(&stored, &store.location()) {
+            Err(Error::Moved { .. }) if receiving => None,
+            found => found?,
+        };
         let clean = found.is_some() && stored.journal.is_empty();
         let mut floor = 0;
         if found.is_none() {

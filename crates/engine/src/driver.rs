@@ -165,6 +165,8 @@ pub struct Deletion {
     pub whole_stack: bool,
     /// Data must outlive the resource, in a snapshot or a recovery window.
     pub keep_data: bool,
+    /// The id to give to what it [`leaves`](crate::Rules::leaves), if it is to leave anything.
+    pub remnant: Option<String>,
     /// For waiting on what must happen first.
     pub pace: Pace,
 }

@@ -63,6 +63,8 @@ pub struct Rules {
     pub(crate) revised: Vec<(&'static str, &'static [&'static str])>,
     pub(crate) tagged: bool,
     pub(crate) accessory: bool,
+    pub(crate) leaves: Option<&'static str>,
+    pub(crate) remnant: bool,
     pub(crate) guard: Guard,
     pub(crate) typical: Typical,
 }
@@ -186,6 +188,17 @@ impl Rules {
     /// It belongs to what it depends on: when `destroy` keeps all of that, it keeps this too.
     pub fn accessory(self) -> Self {
         Self { accessory: true, ..self }
+    }
+
+    /// A deletion that keeps data leaves a `K` behind, with the id that [`Deletion`](crate::Deletion) gives and the
+    /// same tags.
+    pub fn leaves<K: Kind>(self) -> Self {
+        Self { leaves: Some(K::NAME), ..self }
+    }
+
+    /// It is data that another kind [`leaves`](Self::leaves). Only a destroy that deletes data removes it.
+    pub fn remnant(self) -> Self {
+        Self { remnant: true, ..self }.tagged().guard(Guard::Data)
     }
 
     /// What needs consent.

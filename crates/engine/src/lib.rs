@@ -16,6 +16,7 @@ mod owner;
 mod pace;
 mod planning;
 mod registry;
+mod remnant;
 pub mod state;
 
 pub use address::Address;
@@ -31,6 +32,7 @@ pub use owner::{TAG_PREFIX, Tags, short_hash};
 pub use pace::{Pace, Timing};
 pub use planning::{Action, After, Change, FieldChange, Notice, Plan, Preview, SavedPlan, Snapshot};
 pub use registry::Registry;
+pub use remnant::{Remnant, is_remnant};
 pub use state::State;
 pub use tokio_util::sync::CancellationToken;
 

@@ -182,7 +182,7 @@ impl Executor<'_> {
         let plan = self.run.plan;
         let kind = self.engine.registry.get(&info.kind).map_err(|error| Fault::refused(error.to_string()))?;
         let (pace, last_status) = self.pace(info);
-        let job = Job { run: self.run, kind, pace };
+        let job = Job { run: self.run, registry: &self.engine.registry, kind, pace };
         let limit = self.engine.timing.step_timeout.unwrap_or((info.typical * 10).max(Duration::from_secs(3600)));
         let result = match task {
             Task::Provide(position) => {

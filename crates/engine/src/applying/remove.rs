@@ -7,7 +7,7 @@ use super::run::{Job, Stop};
 use crate::pace::Retries;
 use crate::planning::{Fate, Removal};
 use crate::state::{Edit, Phase, Record};
-use crate::{Class, Deletion, Fault, Fields, Goal, Guard, Status, Target};
+use crate::{Class, Deletion, Fault, Fields, Goal, Guard, Plan, Status, Target, remnant};
 
 /// How often a deletion is asked for when it has no visible effect.
 const ATTEMPTS: u32 = 5;
@@ -41,26 +41,31 @@ impl Job<'_> {
     /// Deletes the resource, or with `ask` unset waits for a deletion that has begun, and takes it out of state.
     pub async fn delete(&self, token: &str, mut record: Record, ask: bool) -> Result<(), Stop> {
         record.enter(Phase::Deleting);
-        self.run.put(token, &record).await?;
+        let Plan { preview, snapshot, .. } = self.run.plan;
+        let (whole_stack, keep_data) =
+            (preview.goal != Goal::Apply, preview.goal != Goal::Destroy { delete_data: true });
+        let leaves = self.kind.rules.leaves.filter(|_| keep_data);
+        let remnant = leaves.and(record.id.as_deref()).map(|id| remnant::id(id, token, whole_stack));
+        let mut edits = vec![Edit::Put(token.to_owned(), Box::new(record.clone()))];
+        if let Some((kind, id)) = leaves.zip(remnant.clone()) {
+            let (token, left) = snapshot.remnant_record(self.registry, &record, kind, id);
+            edits.push(Edit::Put(token, Box::new(left)));
+        }
+        self.run.write(edits).await?;
         if let Some(target) = record.target() {
-            self.run.unless_halted(self.see_off(&target, ask)).await?;
+            let deletion = Deletion { whole_stack, keep_data, remnant, pace: self.pace.clone() };
+            self.run.unless_halted(self.see_off(&target, &deletion, ask)).await?;
         }
         self.run.write(vec![Edit::Remove(token.to_owned())]).await
     }
 
-    async fn see_off(&self, target: &Target<Fields>, ask: bool) -> Result<(), Fault> {
-        let goal = self.run.plan.preview.goal;
-        let deletion = Deletion {
-            whole_stack: goal != Goal::Apply,
-            keep_data: goal != Goal::Destroy { delete_data: true },
-            pace: self.pace.clone(),
-        };
+    async fn see_off(&self, target: &Target<Fields>, deletion: &Deletion, ask: bool) -> Result<(), Fault> {
         let (start, mut retries, mut attempts) = (Instant::now(), Retries::default(), 0);
         let (mut due, mut asked) = (ask, start);
         loop {
             let mut refusal = None;
             if due {
-                refusal = self.kind.driver.delete(target, &deletion).await.err().filter(|f| f.class != Class::NotFound);
+                refusal = self.kind.driver.delete(target, deletion).await.err().filter(|f| f.class != Class::NotFound);
                 asked = Instant::now();
                 attempts += u32::from(refusal.is_none());
             }

@@ -9,7 +9,7 @@ use super::reader::Reader;
 use crate::input::Reference;
 use crate::registry::Registered;
 use crate::state::{Dependency, Edit, Journal, Record};
-use crate::{Address, CancellationToken, Fault, Fields, Live, Node, Pace, Plan, Target};
+use crate::{Address, CancellationToken, Fault, Fields, Live, Node, Pace, Plan, Registry, Target};
 
 pub(super) struct Run<'a> {
     pub plan: &'a Plan,
@@ -37,6 +37,7 @@ impl From<Fault> for Stop {
 /// One step's view of the run.
 pub(super) struct Job<'a> {
     pub run: &'a Run<'a>,
+    pub registry: &'a Registry,
     pub kind: &'a Registered,
     pub pace: Pace,
 }

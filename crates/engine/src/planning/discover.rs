@@ -3,7 +3,7 @@
 //! It keeps a second stack from being built beside one whose state is lost, fails at plan time on a name that is taken,
 //! and takes up resources that are provably ours but that state does not know.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use futures::future::try_join_all;
 use serde_json::Value;
@@ -20,6 +20,7 @@ use crate::{Address, Class, Error, Fault, Fields, Graph, Live, Node, Notice, Pac
 #[derive(Default)]
 pub(crate) struct Discovery {
     found: HashMap<(Address, Vec<String>), Vec<Live<Fields>>>,
+    remnants_sought: HashSet<Address>,
 }
 
 struct Wanted<'a> {
@@ -69,6 +70,7 @@ impl Discovery {
 
         let (holders, mut obstacles, mut adopted) = (snapshot.holders(), Vec::new(), false);
         for wanted in &wanted {
+            adopted |= self.take_remnants(registry, wanted, snapshot, pace).await?;
             let Some(found) = self.found.get_mut(&wanted.key()) else { continue };
             found.retain(|live| !holders.contains_key(&(wanted.node.kind.clone(), live.id.clone())));
             for live in found.iter() {
@@ -88,6 +90,38 @@ impl Discovery {
             Some(error) if !adopted => Err(error),
             _ => Ok(adopted),
         }
+    }
+
+    /// Data that an earlier resource at this address left must not be passed over because state has lost it.
+    async fn take_remnants(
+        &mut self,
+        registry: &Registry,
+        wanted: &Wanted<'_>,
+        snapshot: &mut Snapshot,
+        pace: &Pace,
+    ) -> Result<bool, Error> {
+        let Some(kind) = wanted.kind.rules.leaves.filter(|_| self.remnants_sought.insert(wanted.address.clone()))
+        else {
+            return Ok(false);
+        };
+        let (kind, stack, holders) = (registry.get(kind)?, snapshot.stack().clone(), snapshot.holders());
+        let search = owner::search(&stack, Some(wanted.address));
+        let found = kind.candidates(&kind.defaults, &search, pace).await;
+        let mut found = found.map_err(|fault| Error::read(wanted.address, fault))?;
+        found.retain(|live| {
+            search.tags.iter().all(|(key, value)| owner::tag(&live.spec, key) == Some(value))
+                && live.status != Status::Deleting
+                && !holders.contains_key(&(kind.name.to_owned(), live.id.clone()))
+        });
+        for live in &found {
+            if owner::tag(&live.spec, owner::STACK_ID) != Some(&stack.id) {
+                let (kind, id) = (kind.name.to_owned(), live.id.clone());
+                return Err(Error::Namesake { name: stack.name, region: stack.region, kind, id });
+            }
+            let record = found_record(wanted.address.clone(), kind, live);
+            snapshot.insert(new_token(), record, live.clone(), &kind.rules);
+        }
+        Ok(!found.is_empty())
     }
 }
 
@@ -160,7 +194,7 @@ pub(super) fn found_record(address: Address, kind: &Registered, live: &Live<Fiel
     for (_, map) in spec.iter_mut().filter(|(name, _)| rules.field(name).mode == Mode::Keyed) {
         *map = Value::Object(Fields::new());
     }
-    Record::new(address, kind.name, spec)
+    Record { retired: rules.remnant, ..Record::new(address, kind.name, spec) }
 }
 
 /// The token that it was created with, unless another record has that.

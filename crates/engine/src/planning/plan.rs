@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::schedule::{Schedule, Task, rank, schedule};
 use super::{Action, Change, Decision, Fate, Notice, Preview, Removal, Snapshot, Work, kept_with, removals};
 use crate::state::Record;
-use crate::{Address, Error, Goal, Graph, Guard, Registry, Status};
+use crate::{Address, Error, Goal, Graph, Guard, Registry, Status, remnant};
 
 /// The steps that lead from the live resources to a graph.
 #[derive(Debug)]
@@ -52,8 +52,13 @@ impl Plan {
         holders: &BTreeSet<String>,
         files: Vec<String>,
     ) -> Result<Self, Error> {
-        let kept = kept_with(registry, &snapshot, holders);
-        let removals = removals(&snapshot, &decisions, &kept);
+        let wanted: BTreeSet<_> = decisions.iter().filter_map(Decision::token).collect();
+        let keeps_data = goal != Goal::Destroy { delete_data: true };
+        let (remnants, needs) =
+            if keeps_data { snapshot.remnants_and_needs(registry, &wanted) } else { Default::default() };
+        let mut kept = kept_with(registry, &snapshot, &(holders | &needs));
+        kept.retain(|token| !wanted.contains(token));
+        let removals = removals(&snapshot, &decisions, &(&kept | &remnants));
         let schedule = schedule(registry, (&graph, &mut decisions), &removals, &snapshot)?;
         let consent =
             Consent { registry, graph: &graph, snapshot: &snapshot, missing: missing(&snapshot.state.files, &files) };
@@ -72,7 +77,8 @@ impl Plan {
             removals.iter().filter(|r| r.fate == Fate::Delete && !replaced.contains(&r.token))
         {
             let mut change = Change::new(&record.address, &record.kind, Action::Delete, record.id.as_ref());
-            change.reason = record.retired.then(|| "another resource has taken its place".to_owned());
+            change.reason = (record.retired && !registry.get(&record.kind)?.rules.remnant)
+                .then(|| "another resource has taken its place".to_owned());
             change.needs_consent = consent.needed(token, &change).filter(|_| goal == Goal::Apply);
             changes.push(change);
         }
@@ -80,6 +86,12 @@ impl Plan {
         let kept = kept.iter().filter_map(|token| Some((token, snapshot.state.resources.get(token)?)));
         let why = |token| if holders.contains(token) { "holds data" } else { "belongs with data that is kept" };
         let mut kept: Vec<_> = kept.map(|(token, record)| about(record, why(token))).collect();
+        for Removal { token, record, .. } in removals.iter().filter(|r| keeps_data && r.fate == Fate::Delete) {
+            if let Some((kind, id)) = registry.get(&record.kind)?.rules.leaves.zip(record.id.as_deref()) {
+                let message = format!("{kind} {} will hold its data", remnant::id(id, token, goal != Goal::Apply));
+                kept.push(Notice { address: record.address.clone(), message });
+            }
+        }
         kept.sort_by(|a, b| a.address.cmp(&b.address));
         let mut notices = graph.notices.clone();
         for (record, live) in graph.nodes.keys().filter_map(|address| snapshot.at(address)).map(|(_, r, l)| (r, l)) {

@@ -115,9 +115,8 @@ pub(crate) fn as_applied(
             record.spec.values().for_each(|value| collect_texts(value, &mut texts));
             let named = texts.into_iter().filter_map(|text| known_as.get(text));
             let mut depends_on: Vec<_> = named.filter(|other| other.token != *token).cloned().collect();
-            depends_on.extend(
-                graph.nodes.get(&record.address).into_iter().flat_map(|node| &node.after).filter_map(dependency),
-            );
+            let successor = graph.nodes.get(&record.address).filter(|_| !rules.remnant);
+            depends_on.extend(successor.into_iter().flat_map(|node| &node.after).filter_map(dependency));
             depends_on.sort();
             depends_on.dedup();
             record.depends_on = depends_on;

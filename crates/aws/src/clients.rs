@@ -62,14 +62,17 @@ clients! {
     ec2: aws_sdk_ec2;
     /// For a create with no token and no unique name, which a blind retry would make twice.
     ec2_once: aws_sdk_ec2 => |client, _| client.retry_config(RetryConfig::disabled());
+    ecr: aws_sdk_ecr;
     eks: aws_sdk_eks;
     iam: aws_sdk_iam;
     kms: aws_sdk_kms;
     /// As `ec2_once`.
     kms_once: aws_sdk_kms => |client, _| client.retry_config(RetryConfig::disabled());
     logs: aws_sdk_cloudwatchlogs;
+    route53: aws_sdk_route53;
     /// A custom endpoint has no host name for each bucket.
     s3: aws_sdk_s3 => |client, config| client.force_path_style(has_custom_s3_endpoint(config));
+    sqs: aws_sdk_sqs;
     ssm: aws_sdk_ssm;
     sts: aws_sdk_sts;
 }

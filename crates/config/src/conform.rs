@@ -9,7 +9,7 @@ use crate::Source;
 use crate::format::{Context, Format};
 use crate::path::Path;
 use crate::problem::{Flaw, Problems, nearest, quote, suggestion};
-use crate::reference::refuse_leftover;
+use crate::reference::{self, Piece, has_brackets, refuse_leftover};
 use crate::schema::{EXTENSION_PREFIX, Record, Shape};
 use crate::tree::{Content, Entries, Entry, Node, Span};
 
@@ -19,6 +19,17 @@ pub struct Conformer<'a> {
     pub problems: &'a mut Problems,
     /// Fields that have been reported, so that later stages do not report what follows from them.
     pub broken: &'a mut HashSet<Path>,
+    /// The references that have been met.
+    pub uses: Vec<Use>,
+    /// Whether the field that is being read may hold any.
+    pub referring: bool,
+}
+
+/// A reference, and where it stands.
+pub struct Use {
+    pub reference: String,
+    pub path: Path,
+    pub span: Span,
 }
 
 impl Conformer<'_> {
@@ -27,6 +38,15 @@ impl Conformer<'_> {
     pub fn value(&mut self, node: &mut Node, shape: &Shape, path: &Path, span: Span) -> Option<Value> {
         if let (Shape::List { is_taints: true, .. }, Content::Map(entries)) = (shape, &node.content) {
             node.content = Content::List(Arc::new(entries.iter().filter_map(taint_of_entry).collect()));
+        }
+        if let Some(text) = node.text().filter(|text| has_brackets(text)) {
+            if self.referring && matches!(shape, Shape::Text(_) | Shape::Any) && self.note_uses(text, path, span) {
+                return Some(text.into());
+            }
+            if !self.referring {
+                node.content = reference::plain(text)
+                    .map_or_else(|flaw| Content::Flawed(Arc::new(flaw)), |text| Content::Text(text.into()));
+            }
         }
         let result = match (shape, &mut node.content) {
             (_, Content::Flawed(flaw)) => {
@@ -59,6 +79,17 @@ impl Conformer<'_> {
         result.map_err(|flaw| self.refuse(span, path, flaw)).ok()
     }
 
+    /// Whether the text holds references. It then has no value yet that a format could judge.
+    fn note_uses(&mut self, text: &str, path: &Path, span: Span) -> bool {
+        let before = self.uses.len();
+        for piece in reference::closed_pieces(text).map_err(|flaw| self.refuse(span, path, flaw)).unwrap_or_default() {
+            if let Piece::Reference(reference) = piece {
+                self.uses.push(Use { reference: reference.to_owned(), path: path.clone(), span });
+            }
+        }
+        self.uses.len() > before
+    }
+
     fn refuse(&mut self, span: Span, path: &Path, flaw: Flaw) {
         self.problems.add(span, path, flaw);
         self.broken.insert(path.clone());
@@ -71,12 +102,14 @@ impl Conformer<'_> {
                 self.unknown_field(key, entry.key_span, record, path);
                 continue;
             };
-            let span = entry.span();
+            let (span, outside) = (entry.span(), self.referring);
+            self.referring |= record.referring.iter().any(|field| **field == **key);
             if !entry.value.is_absent()
                 && let Some(value) = self.value(&mut entry.value, shape, &path.key(key), span)
             {
                 object.insert(key.to_string(), value);
             }
+            self.referring = outside;
         }
         for name in &record.required {
             let given = object.get(name).is_some_and(|value| value.as_array().is_none_or(|items| !items.is_empty()));
@@ -112,10 +145,13 @@ impl Conformer<'_> {
                 continue;
             }
             let (path, span) = (path.key(key), entry.span());
+            let Ok(key) = reference::plain(key).map_err(|flaw| self.refuse(entry.key_span, &path, flaw)) else {
+                continue;
+            };
             if let Some(format) = keys {
-                self.formatted(key, format, &path, entry.key_span);
+                self.formatted(&key, format, &path, entry.key_span);
             }
-            object.extend(self.value(&mut entry.value, shape, &path, span).map(|value| (key.to_string(), value)));
+            object.extend(self.value(&mut entry.value, shape, &path, span).map(|value| (key, value)));
         }
         object.into()
     }
@@ -143,7 +179,12 @@ impl Conformer<'_> {
     fn formatted(&mut self, text: &str, format: Format, path: &Path, span: Span) -> Option<String> {
         let folder = self.sources.get(span.file as usize).and_then(|source| source.path.parent());
         match format.read(text, Context { folder, home: self.home }) {
-            Ok(text) => Some(text),
+            Ok(text) => {
+                if format == Format::Key && !text.starts_with("arn:") {
+                    self.uses.push(Use { reference: format!("keys.{text}.arn"), path: path.clone(), span });
+                }
+                Some(text)
+            }
             Err(flaw) => {
                 self.refuse(span, path, flaw);
                 (!format.is_cidr()).then(|| text.to_owned())

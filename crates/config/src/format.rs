@@ -47,12 +47,15 @@ pub enum Format {
     CidrV6,
     ClusterName,
     ConfigurationText,
+    Domain,
     Duration,
     HttpsUrl,
     /// Any name or id that AWS judges.
     Identifier,
     IpAddress,
     JsonText,
+    /// The name of one of `keys`, or the ARN of a key.
+    Key,
     KeyArn,
     KubernetesName,
     KubernetesVersion,
@@ -89,6 +92,7 @@ pub enum MapFormat {
     Annotations,
     Labels,
     NodeLabels,
+    Outputs,
     SubnetKeys,
     Tags,
 }
@@ -99,6 +103,7 @@ impl MapFormat {
             Self::Annotations => (Some(Format::LabelKey), None),
             Self::Labels => (Some(Format::LabelKey), Some(Format::LabelValue)),
             Self::NodeLabels => (Some(Format::NodeLabelKey), Some(Format::LabelValue)),
+            Self::Outputs => (Some(Format::Name), None),
             Self::SubnetKeys => (Some(Format::Identifier), None),
             Self::Tags => (Some(Format::TagKey), Some(Format::TagValue)),
         }
@@ -127,6 +132,7 @@ impl Format {
             Self::AmiFamily => {
                 AMI_FAMILIES.split(' ').find(|known| known.eq_ignore_ascii_case(text)).unwrap_or(text).into()
             }
+            Self::Domain => domain(text),
             Self::Path => context.resolve(text),
             Self::StateLocation if !text.starts_with("s3://") => context.resolve(text),
             _ if self.is_cidr() => text.parse::<IpNet>().map_or_else(|_| text.into(), |net| net.trunc().to_string()),
@@ -176,6 +182,7 @@ impl Format {
             Self::CidrV6 => must(matches!(net(), Ok(IpNet::V6(_))), "IPv6 CIDR", "write it like `2001:db8::/56`"),
             Self::ClusterName => name(100),
             Self::ConfigurationText => check_configuration(text),
+            Self::Domain => must(is_domain(&domain(text)), "domain", "write it like `shop.example.com`, in ASCII"),
             Self::Duration => must(is_duration(text), "duration", "write it like `15s`, `30m` or `1h30m`"),
             Self::HttpsUrl => must(is_word(text) && text.starts_with("https://"), "URL", "it starts with `https://`"),
             Self::AmiFamily | Self::Identifier => must(
@@ -187,6 +194,11 @@ impl Format {
             Self::JsonText => serde_json::from_str::<serde_json::Map<_, _>>(text)
                 .map(drop)
                 .map_err(|error| Flaw::new(format!("this is not a JSON object: {error}"), "correct the text")),
+            Self::Key => must(
+                name(100).is_ok() || is_arn_of(text, "kms", &["key/"]),
+                "key",
+                "give the name of one of `keys`, or an ARN like `arn:aws:kms:us-west-2:111122223333:key/ID`",
+            ),
             Self::KeyArn => must(
                 is_arn_of(text, "kms", &["key/", "alias/"]),
                 "KMS key ARN",
@@ -304,6 +316,15 @@ fn is_dns_label(text: &str) -> bool {
 
 fn is_dns_name(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_dns_label)
+}
+
+fn domain(text: &str) -> String {
+    text.strip_suffix('.').unwrap_or(text).to_ascii_lowercase()
+}
+
+/// Unlike a host's name, it may hold `_`.
+pub fn is_domain(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(|label| label.len() <= 63 && made_of(label, "-_"))
 }
 
 fn is_region(text: &str) -> bool {

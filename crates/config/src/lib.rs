@@ -17,6 +17,7 @@
 //! what is not built, `conform` checks each value against the model's schema, and `validate` checks the values against
 //! each other. Each stage drops what it refuses and goes on, so that one [`Report`] holds every error.
 
+mod attributes;
 mod conform;
 mod diagnostic;
 mod format;
@@ -34,9 +35,11 @@ mod tree;
 mod unsupported;
 mod validate;
 
+pub use attributes::{Attribute, SECTIONS, Section};
 pub use diagnostic::{Diagnostic, Location, Report};
 pub use load::{Loaded, Options, load, load_sources};
 pub use model::*;
+pub use reference::{Piece, Reference, pieces};
 pub use schema::json_schema;
 pub use source::Source;
 pub use unsupported::{Refusal, Unsupported, unsupported_fields};

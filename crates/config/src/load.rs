@@ -180,14 +180,18 @@ fn check(
     unsupported::refuse(&mut tree, refused, &mut problems, &mut broken);
 
     let home = options.env.get("HOME").map(String::as_str);
-    let mut conformer = Conformer { sources: &sources, home, problems: &mut problems, broken: &mut broken };
+    let (uses, referring) = (Vec::new(), false);
+    let mut conformer =
+        Conformer { sources: &sources, home, problems: &mut problems, broken: &mut broken, uses, referring };
     let span = tree.span;
     let value = conformer.value(&mut tree, schema::root(), &Path::ROOT, span).unwrap_or_default();
+    let uses = conformer.uses;
     let config = serde_json::from_value(value).unwrap_or_else(|error| {
         problems.add(span, &Path::ROOT, Flaw::new(error.to_string(), "this is a bug in eksctl-rs; please report it"));
         Config::default()
     });
 
     validate::config(&config, &tree, &broken, &mut problems);
+    validate::references(&uses, &tree, &broken, &mut problems);
     if problems.is_empty() { Ok(Loaded { config, sources, tree }) } else { Err(problems.into_report(&sources)) }
 }

@@ -70,6 +70,8 @@ pub enum Shape {
 pub struct Record {
     pub fields: IndexMap<String, Shape>,
     pub required: Vec<String>,
+    /// The fields that may hold references.
+    pub referring: Vec<String>,
     identity: Vec<String>,
 }
 
@@ -150,7 +152,9 @@ impl Shape {
 impl Record {
     fn of(schema: &Value) -> Self {
         let properties = schema["properties"].as_object().into_iter().flatten();
+        let referring = properties.clone().filter(|(_, field)| field["x-references"] == true);
         Self {
+            referring: referring.map(|(name, _)| name.clone()).collect(),
             fields: properties.map(|(name, field)| (name.clone(), Shape::of(field, &Value::Null))).collect(),
             required: known(&schema["required"]).unwrap_or_default(),
             identity: known(&schema["x-identity"]).unwrap_or_default(),

@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AccessConfig, Addon, AddonsConfig, AutoModeConfig, CloudWatch, ControlPlaneScalingConfig, FargateProfile, Iam,
-    IamIdentityMapping, IdentityProvider, KubeApiServerConfig, KubeControllerManagerConfig, KubeSchedulerConfig,
-    KubernetesNetworkConfig, ManagedNodeGroup, NodeGroup, PrivateCluster, SecretsEncryption, UpgradePolicy, Vpc,
-    ZonalShiftConfig,
+    AccessConfig, Addon, AddonsConfig, AutoModeConfig, Cache, CloudWatch, ControlPlaneScalingConfig, Database,
+    FargateProfile, FileSystem, Iam, IamIdentityMapping, IdentityProvider, KubeApiServerConfig,
+    KubeControllerManagerConfig, KubeSchedulerConfig, KubernetesNetworkConfig, ManagedNodeGroup, NodeGroup,
+    PrivateCluster, Secret, SecretsEncryption, UpgradePolicy, Vpc, ZonalShiftConfig,
 };
 
 /// A cluster and everything around it.
@@ -73,6 +73,29 @@ pub struct Config {
     pub kube_controller_manager_config: KubeControllerManagerConfig,
     /// Settings of the scheduler.
     pub kube_scheduler_config: KubeSchedulerConfig,
+    /// Looks the cluster, its VPC and its OIDC provider up, and manages only the rest. Default: false.
+    pub existing_cluster: Option<bool>,
+    /// KMS keys.
+    pub keys: Vec<super::Key>,
+    /// S3 buckets.
+    pub buckets: Vec<super::Bucket>,
+    /// SQS queues.
+    pub queues: Vec<super::Queue>,
+    /// ECR repositories.
+    pub registries: Vec<super::Registry>,
+    /// Route 53 hosted zones.
+    pub dns_zones: Vec<super::DnsZone>,
+    /// Values for `output` to print, beside the built-in ones.
+    #[schemars(extend("x-format" = "outputs", "x-references" = true))]
+    pub outputs: BTreeMap<String, String>,
+    /// RDS databases.
+    pub databases: Vec<Database>,
+    /// ElastiCache caches.
+    pub caches: Vec<Cache>,
+    /// EFS file systems.
+    pub file_systems: Vec<FileSystem>,
+    /// Secrets in Secrets Manager.
+    pub secrets: Vec<Secret>,
     /// Things whose address in the file changed, so that they are kept instead of made again.
     pub renamed: Vec<Rename>,
 }

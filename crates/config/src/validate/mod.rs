@@ -6,9 +6,13 @@ mod iam;
 mod network;
 mod node_kinds;
 mod nodes;
+mod references;
+mod stores;
 mod subnets;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+
+pub use references::check as references;
 
 use crate::Config;
 use crate::path::Path;
@@ -26,6 +30,7 @@ pub fn config(config: &Config, tree: &Node, broken: &HashSet<Path>, problems: &m
     nodes::check(check);
     iam::check(check);
     access::check(check);
+    stores::check(check);
 }
 
 struct Check<'a> {

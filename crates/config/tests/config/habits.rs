@@ -120,7 +120,7 @@ metadata: {annotations: {note: '${{ env.ODD }}'}}";
 fn references_that_cannot_be_resolved_are_errors() {
     for (value, message) in [
         ("${{ env.VPC }}", "the environment variable `VPC` is not set"),
-        ("${{ databases.main.host }}", "the reference `databases.main.host` is not supported yet"),
+        ("${{ buckets.main.name }}", "the reference `buckets.main.name` cannot be used in this field"),
         ("${{ env.VPC }", "`${{` is never closed"),
         ("${VPC}", "`${VPC}` holds a variable that was never filled in"),
         ("!Ref Vpc", "the YAML tag `!Ref` has no meaning here"),

@@ -2,10 +2,12 @@
 
 mod cluster;
 mod context;
+mod data;
 mod identity;
 mod kube;
 mod network;
 mod nodes;
+mod references;
 mod role;
 
 pub(crate) use cluster::check_plan;
@@ -17,8 +19,9 @@ pub(crate) fn all(cx: &mut Context) -> Built {
     let network = network::build(cx)?;
     let cluster = cluster::build(cx, &network, version?)?;
     network::connect(cx, &network, &cluster)?;
+    let data = data::build(cx, &network, &cluster);
     let early = identity::before_nodes(cx, &cluster);
     let compute = nodes::build(cx, &network, &cluster, early.as_ref().unwrap_or(&identity::NodeNeeds::default()));
     identity::after_nodes(cx, &cluster, compute.as_ref().unwrap_or(&nodes::Compute::default()))?;
-    early.and(compute).map(drop)
+    data.and(early).and(compute).map(drop)
 }

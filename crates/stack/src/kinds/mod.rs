@@ -26,12 +26,17 @@ macro_rules! kind {
 }
 
 pub mod access;
+pub mod cache;
 pub mod cluster;
+pub mod database;
+pub mod file_system;
 pub mod iam;
 pub mod kms;
 pub mod kube;
 pub mod logs;
 pub mod network;
+pub mod secret;
+pub mod sqs;
 
 /// For names that AWS compares without regard to case.
 pub(crate) fn case_blind(value: &Value) -> Value {

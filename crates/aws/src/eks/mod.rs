@@ -1,8 +1,14 @@
 //! EKS.
 
+mod access_entry;
+mod access_policy;
+mod addon;
+mod addon_offers;
 mod cluster;
 mod cluster_requests;
 mod cluster_spec;
+mod identity_provider;
+mod pod_identity;
 mod updates;
 mod versions;
 
@@ -16,6 +22,12 @@ use crate::changes::MapChanges;
 
 pub(crate) fn register(aws: &Aws, kinds: &mut Registry, lookups: &mut Lookups) {
     kinds.add(cluster::Clusters(aws.clone()));
+    kinds.add(addon::Addons(aws.clone()));
+    kinds.add(access_entry::AccessEntries(aws.clone()));
+    kinds.add(access_policy::AccessPolicies(aws.clone()));
+    kinds.add(pod_identity::PodIdentities(aws.clone()));
+    kinds.add(identity_provider::IdentityProviders(aws.clone()));
+    lookups.add(aws, addon_offers::versions).add(aws, addon_offers::identities).add(aws, access_policy::holders);
     lookups.add(aws, versions::offered).add(aws, versions::blockers);
 }
 

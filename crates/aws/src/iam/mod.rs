@@ -2,6 +2,8 @@
 
 mod attachment;
 mod inline_policy;
+mod oidc_provider;
+mod policy;
 mod role;
 
 use aws_sdk_iam::types::Tag;
@@ -14,6 +16,8 @@ use crate::reading::invalid;
 
 pub(crate) fn register(aws: &Aws, kinds: &mut Registry, lookups: &mut Lookups) {
     kinds.add(role::Roles(aws.clone()));
+    kinds.add(policy::Policies(aws.clone()));
+    kinds.add(oidc_provider::OidcProviders(aws.clone()));
     kinds.add(attachment::Attachments(aws.clone()));
     kinds.add(inline_policy::InlinePolicies(aws.clone()));
     lookups.add(aws, role::role_arn);

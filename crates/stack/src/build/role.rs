@@ -32,6 +32,12 @@ pub struct RoleWish {
     pub tags: Tags,
 }
 
+impl RoleWish {
+    pub fn has_policies(&self) -> bool {
+        !(self.policy_arns.is_empty() && self.inline.is_empty() && self.managed.is_empty())
+    }
+}
+
 pub struct BuiltRole {
     pub handle: Handle<Role>,
     /// Its ARN as plain text. Use it where a role that is made again works as before; a reference to

@@ -32,7 +32,12 @@ impl AccessEntry {
 kind!(
     AccessEntry<I>,
     "eks.access-entry",
-    Rules::new().tagged().claims(&["cluster", "principalArn"]).replaces(&["type"]).unordered(&["groups"]).takes(2, 1, 1)
+    Rules::new()
+        .tagged()
+        .claims(&["cluster", "principalArn"])
+        .replaces(&["type"])
+        .unordered(&["groups"])
+        .takes(2, 1, 1)
 );
 
 /// One of EKS's access policies on an entry.

@@ -26,16 +26,20 @@ macro_rules! kind {
 }
 
 pub mod access;
+pub mod addon;
 pub mod cache;
 pub mod cluster;
 pub mod database;
 pub mod file_system;
+pub mod ecr;
 pub mod iam;
 pub mod kms;
 pub mod kube;
 pub mod logs;
 pub mod network;
 pub mod secret;
+pub mod route53;
+pub mod s3;
 pub mod sqs;
 
 /// For names that AWS compares without regard to case.

@@ -1,3 +1,6 @@
 //! The questions that the graph builder can ask about the account.
 
 pub mod cluster;
+pub mod identity;
+pub mod dns;
+pub mod network;

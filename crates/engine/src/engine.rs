@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use crate::planning::plan::RELEASE;
-use crate::planning::{Discovery, as_applied, data_holders, decide, realign, refresh, sweep};
+use crate::planning::{Discovery, as_applied, data_holders, decide, realign, refresh, sweep, take_contained};
 use crate::state::Session;
 use crate::{Address, ApplyOptions, Error, Graph, Pace, Plan, Registry, Report, SavedPlan, Snapshot, State, Timing};
 
@@ -60,7 +60,9 @@ impl Engine {
                 Err(error) => return Err(error),
             }
         }
+        let vanishing = if goal == Goal::Apply { Vec::new() } else { take_contained(registry, &mut state) };
         let mut snapshot = refresh(registry, state, &pace).await?;
+        vanishing.into_iter().for_each(|(token, record)| snapshot.insert_gone(token, record));
         let (mut wanted, mut holders) = ((Graph::default(), Vec::new()), BTreeSet::new());
         let mut discovery = Discovery::default();
         match goal {

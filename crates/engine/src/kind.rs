@@ -63,6 +63,8 @@ pub struct Rules {
     pub(crate) revised: Vec<(&'static str, &'static [&'static str])>,
     pub(crate) tagged: bool,
     pub(crate) accessory: bool,
+    pub(crate) container: Option<&'static str>,
+    pub(crate) self_sufficient: bool,
     pub(crate) leaves: Option<&'static str>,
     pub(crate) remnant: bool,
     pub(crate) guard: Guard,
@@ -201,6 +203,17 @@ impl Rules {
         Self { remnant: true, ..self }.tagged().guard(Guard::Data)
     }
 
+    /// It can exist without what it depends on: when `destroy` keeps it, that goes all the same.
+    pub fn self_sufficient(self) -> Self {
+        Self { self_sufficient: true, ..self }
+    }
+
+    /// It lives inside the `K` that it depends on, and vanishes with it. A `destroy` that deletes that neither reads nor
+    /// deletes this.
+    pub fn inside<K: Kind>(self) -> Self {
+        Self { container: Some(K::NAME), ..self }
+    }
+
     /// What needs consent.
     pub fn guard(self, guard: Guard) -> Self {
         Self { guard, ..self }
@@ -210,6 +223,12 @@ impl Rules {
     pub fn takes(self, create: u64, update: u64, delete: u64) -> Self {
         let [create, update, delete] = [create, update, delete].map(Duration::from_secs);
         Self { typical: Typical { create, update, delete }, ..self }
+    }
+
+    /// Whether a change of `field` is always made in place.
+    pub fn updates_in_place(&self, field: &str) -> bool {
+        let rule = self.field(field);
+        rule.replaces.is_none() && !matches!(rule.mode, Mode::CreateOnly | Mode::Setting)
     }
 
     /// Every field that a rule names.

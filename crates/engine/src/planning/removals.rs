@@ -6,7 +6,7 @@ use futures::future::try_join_all;
 
 use super::{Decision, Snapshot};
 use crate::state::Record;
-use crate::{Class, Error, Guard, Pace, Registry, Status};
+use crate::{Class, Error, Guard, Pace, Registry, State, Status};
 
 /// A resource that no node stands for.
 #[derive(Clone, Debug)]
@@ -41,6 +41,17 @@ pub(crate) fn removals(snapshot: &Snapshot, decisions: &[Decision], kept: &BTree
     removals
 }
 
+/// Takes out of `state` what will vanish when a destroy deletes its container.
+pub(crate) fn take_contained(registry: &Registry, state: &mut State) -> Vec<(String, Record)> {
+    let vanishes = |record: &Record| {
+        let container = registry.get(&record.kind).ok().and_then(|kind| kind.rules.container);
+        let mut around = record.depends_on.iter().filter_map(|dependency| state.resources.get(&dependency.token));
+        around.any(|other| Some(other.kind.as_str()) == container && !other.borrowed)
+    };
+    let tokens: HashSet<_> = state.resources.iter().filter(|(_, r)| vanishes(r)).map(|(t, _)| t.clone()).collect();
+    state.resources.extract_if(.., |token, _| tokens.contains(token)).collect()
+}
+
 /// The tokens of the resources that hold data. One that cannot be asked counts as holding some.
 pub(crate) async fn data_holders(
     registry: &Registry,
@@ -69,7 +80,9 @@ pub(crate) fn kept_with(registry: &Registry, snapshot: &Snapshot, holders: &BTre
     let (mut kept, mut next) = (BTreeSet::new(), holders.iter().collect::<Vec<_>>());
     while !next.is_empty() {
         while let Some(token) = next.pop() {
-            if let Some(record) = records.get(token).filter(|_| kept.insert(token.clone())) {
+            if let Some(record) = records.get(token).filter(|_| kept.insert(token.clone()))
+                && !registry.get(&record.kind).is_ok_and(|kind| kind.rules.self_sufficient)
+            {
                 next.extend(record.depends_on.iter().map(|dependency| &dependency.token));
             }
         }

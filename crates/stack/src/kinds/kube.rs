@@ -6,6 +6,8 @@ use eksctl_engine::Rules;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::cluster::Cluster;
+
 /// Any Kubernetes object, kept by server-side apply. Only the fields that are set here are compared.
 ///
 /// An object that was already there gets these fields. When it leaves the file it loses them, and is not deleted.
@@ -36,6 +38,7 @@ kind!(
         .claims(&["cluster", "group", "kind", "namespace", "name"])
         .keyed(&["labels", "annotations", "content"])
         .settings(&["version", "createNamespace"])
+        .inside::<Cluster>()
         .takes(1, 1, 1)
 );
 
@@ -54,5 +57,10 @@ pub struct IdentityMapping<I = String> {
 kind!(
     IdentityMapping<I>,
     "kubernetes.identity-mapping",
-    Rules::new().claims(&["cluster", "principal"]).unordered(&["groups"]).serial_by(&["cluster"]).takes(1, 1, 1)
+    Rules::new()
+        .claims(&["cluster", "principal"])
+        .unordered(&["groups"])
+        .serial_by(&["cluster"])
+        .inside::<Cluster>()
+        .takes(1, 1, 1)
 );

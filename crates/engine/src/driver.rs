@@ -114,6 +114,12 @@ impl<K> Live<K> {
         Self { incarnation: value.map(|value| value.to_string()), ..self }
     }
 
+    /// The same resource, with its outputs, as one of another kind.
+    pub fn with_spec<T>(self, spec: T) -> Live<T> {
+        let Self { id, status, outputs, incarnation, .. } = self;
+        Live { id, spec, status, outputs, incarnation }
+    }
+
     pub(crate) fn try_map<T, E>(self, convert: impl FnOnce(K) -> Result<T, E>) -> Result<Live<T>, E> {
         let Self { id, spec, status, outputs, incarnation } = self;
         Ok(Live { id, spec: convert(spec)?, status, outputs, incarnation })
@@ -169,4 +175,12 @@ pub struct Deletion {
     pub remnant: Option<String>,
     /// For waiting on what must happen first.
     pub pace: Pace,
+}
+
+impl Deletion {
+    /// Whether the user has agreed to lose what a resource with [`Guard::Data`](crate::Guard::Data) holds: by naming it
+    /// in an apply, or by asking a destroy to delete data.
+    pub fn may_empty(&self) -> bool {
+        !self.whole_stack || !self.keep_data
+    }
 }

@@ -49,6 +49,11 @@ impl Fault {
         Self::new(Class::Refused, message)
     }
 
+    /// The answer to a create or a delete, from the driver of a kind that stands for somebody else's resource.
+    pub fn only_read(id: &str) -> Self {
+        Self::refused(format!("{id} is only looked up, and never made or deleted")).hint("check that it exists")
+    }
+
     /// Says what to do next.
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }

@@ -80,6 +80,11 @@ impl Graph {
         self.outputs.insert(name.into(), value.0);
     }
 
+    /// Whether a value has been published under `name`.
+    pub fn has_output(&self, name: &str) -> bool {
+        self.outputs.contains_key(name)
+    }
+
     /// Adds a remark to the plan.
     pub fn notice(&mut self, address: impl Into<Address>, message: impl Into<String>) {
         self.notices.push(Notice { address: address.into(), message: message.into() });

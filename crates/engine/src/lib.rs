@@ -28,7 +28,7 @@ pub use fault::{Class, Fault};
 pub use graph::{Graph, Handle, Node};
 pub use input::Input;
 pub use kind::{Draft, Guard, Kind, Output, Rules};
-pub use owner::{TAG_PREFIX, Tags, short_hash};
+pub use owner::{STACK_TAG, TAG_PREFIX, TOKEN_TAG, Tags, short_hash};
 pub use pace::{Pace, Timing};
 pub use planning::{Action, After, Change, FieldChange, Notice, Plan, Preview, SavedPlan, Snapshot};
 pub use registry::Registry;

@@ -15,6 +15,12 @@ pub type Tags = BTreeMap<String, String>;
 /// The start of every ownership tag's key.
 pub const TAG_PREFIX: &str = "eksctl-rs:";
 
+/// The key of the tag that holds the token of the call that made a resource.
+pub const TOKEN_TAG: &str = TOKEN;
+
+/// The tag that holds the name of the stack.
+pub const STACK_TAG: &str = STACK;
+
 pub(crate) const STACK_ID: &str = "eksctl-rs:stack-id";
 pub(crate) const STACK: &str = "eksctl-rs:stack";
 pub(crate) const REGION: &str = "eksctl-rs:region";

@@ -42,6 +42,7 @@ impl Job<'_> {
             }
         };
         record.depends_on = run.dependencies(node);
+        record.editing.clear();
         if record.phase != Phase::Ready {
             record.enter(Phase::Ready);
         }
@@ -82,6 +83,8 @@ impl Job<'_> {
         // Until the update is through, it may use the old dependencies or the new.
         let both: BTreeSet<_> = record.depends_on.drain(..).chain(self.run.dependencies(node)).collect();
         record.depends_on = both.into_iter().collect();
+        let edited = want.iter().filter(|(name, value)| record.spec.get(*name) != Some(value)).map(|(name, _)| name);
+        record.editing.extend(edited.filter(|name| self.kind.rules.field(name).mode == Mode::EditsOnly).cloned());
         record.spec = underway(&self.kind.rules, want, &record.spec);
         record.enter(if record.phase == Phase::Creating { Phase::Creating } else { Phase::Updating });
         self.run.put(token, record).await?;
@@ -100,7 +103,7 @@ impl Job<'_> {
         let (mut start, mut last_seen, mut degraded) = (Instant::now(), Instant::now(), None);
         let (mut retries, mut sent) = (Retries::default(), HashMap::<String, (Instant, u32)>::new());
         let is_shared = |name: &String| rules.field(name).mode == Mode::EditsOnly;
-        let mut set_alone = None;
+        let (applied, mut set_alone) = (record.baseline(), None);
         loop {
             let Some(live) = self.read(target.clone()).await? else {
                 if last_seen.elapsed() > invisible {
@@ -110,7 +113,7 @@ impl Job<'_> {
                 continue;
             };
             last_seen = Instant::now();
-            let diff = Diff { rules, want, applied: &record.spec, live: &live.spec };
+            let diff = Diff { rules, want, applied: &applied, live: &live.spec };
             let mut changed = diff.changed();
             // What something else moves may have moved again since we set it.
             if set_alone.is_some_and(|at: Instant| at.elapsed() > timing.settle) {

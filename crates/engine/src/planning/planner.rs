@@ -138,7 +138,8 @@ impl Planner<'_> {
         }
         let mut change = Change::new(&record.address, &node.kind, Action::Update, record.id.as_ref());
         let mut changed = Vec::new();
-        let diff = Diff { rules, want: &decision.want, applied: &record.spec, live: &live.spec };
+        let applied = record.baseline();
+        let diff = Diff { rules, want: &decision.want, applied: &applied, live: &live.spec };
         for (name, sides) in diff.fields().filter(|(_, sides)| sides.is_compared()) {
             let reborn = || Some(self.reborn(node, name, record)).filter(|reborn| !reborn.is_empty());
             if let Some(waits_for) = decision.unknown.get(name) {

@@ -1,4 +1,5 @@
-use std::collections::{BTreeMap, HashSet};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 
 use jiff::Timestamp;
@@ -66,6 +67,9 @@ pub struct Record {
     /// Its create call was sent again after one whose fate was unknown, so a twin may yet show up.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub repeated: bool,
+    /// Fields that only an edit changes, and that an unfinished update may or may not have set.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub editing: BTreeSet<String>,
     /// Tells it from a later resource of the same name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub incarnation: Option<String>,
@@ -140,6 +144,7 @@ impl Record {
             retired: false,
             borrowed: false,
             repeated: false,
+            editing: BTreeSet::new(),
             incarnation: None,
             spec,
             outputs: BTreeMap::new(),
@@ -154,6 +159,13 @@ impl Record {
     /// How long it has been in its phase. Another machine's clock may have written the time, so it can be ahead.
     pub(crate) fn age(&self) -> std::time::Duration {
         Timestamp::now().duration_since(self.since).try_into().unwrap_or_default()
+    }
+
+    /// The spec to tell an edit by. Any value of a field that was being edited counts as one, the earlier value too.
+    pub(crate) fn baseline(&self) -> Cow<'_, Fields> {
+        let mut spec = Cow::Borrowed(&self.spec);
+        self.editing.iter().for_each(|field| _ = spec.to_mut().remove(field));
+        spec
     }
 
     pub(crate) fn target(&self) -> Option<Target<Fields>> {

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use clap::ValueEnum;
 use hyper::header::{AUTHORIZATION, HOST, HeaderName};
 
 use crate::error::{AwsError, Result};
+use crate::front::lock;
 use crate::http::{self, Request, Response};
 use crate::tools::{self, Supervisor};
 use crate::wire::Model;
@@ -47,7 +48,7 @@ struct Running {
     next_account: AtomicU64,
     /// `service:Action` for each call that may be forwarded, where not all may.
     supported: Option<HashSet<String>>,
-    _process: Supervisor,
+    process: Mutex<Option<Supervisor>>,
 }
 
 impl Emulator {
@@ -64,7 +65,13 @@ impl Emulator {
             _ => None,
         };
         let [port] = process.ports()?;
-        Ok(Self(Arc::new(Running { kind, port, next_account: 123_456_789_012.into(), supported, _process: process })))
+        Ok(Self(Arc::new(Running {
+            kind,
+            port,
+            next_account: 123_456_789_012.into(),
+            supported,
+            process: Mutex::new(Some(process)),
+        })))
     }
 
     /// The one emulator of this process, of the kind that `EKSCTL_SANDBOX_EMULATOR` names (moto by default).
@@ -86,6 +93,15 @@ impl Emulator {
         self.0.kind
     }
 
+    /// Stops the emulator now, for all its handles, and waits until it is gone.
+    pub fn stop(&self) {
+        lock(&self.0.process).take();
+    }
+
+    pub(crate) fn lacks(&self, service: &str, action: &str) -> AwsError {
+        AwsError::not_implemented(format!("{service}:{action} on {}", self.kind().name()))
+    }
+
     pub(crate) fn new_account(&self) -> String {
         self.0.next_account.fetch_add(1, Ordering::Relaxed).to_string()
     }
@@ -94,10 +110,10 @@ impl Emulator {
     pub(crate) fn send(&self, to: Target<'_>, mut request: Request) -> Result<Response> {
         let Target { account, region, model, action } = to;
         let call = format!("{}:{action}", model.name);
-        let unimplemented = || AwsError::not_implemented(format!("{call} on {}", self.kind().name()));
+
         // LocalStack looks up its maker's host when it meets a call that it lacks.
         if self.0.supported.as_ref().is_some_and(|supported| !supported.contains(&call)) {
-            return Err(unimplemented());
+            return Err(self.lacks(model.name, action));
         }
         let scope = format!("{account}/20270101/{region}/{}/aws4_request", model.signing_name());
         let headers = request.headers_mut();
@@ -118,7 +134,7 @@ impl Emulator {
         let response = http::send(self.0.port, request)?;
         let is_page = http::header(response.headers(), "content-type").starts_with("text/html");
         let is_crash = is_page && response.status().as_u16() >= 400 && response.body().starts_with(b"<!");
-        if is_crash { Err(unimplemented()) } else { Ok(response) }
+        if is_crash { Err(self.lacks(model.name, action)) } else { Ok(response) }
     }
 }
 

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde_json::Value;
 
+const NOT_IMPLEMENTED: &str = "SandboxNotImplemented";
+
 /// An AWS error answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AwsError {
@@ -31,11 +33,15 @@ impl AwsError {
 
     /// No client retries a 501, so a gap in the sandbox shows at once.
     pub(crate) fn not_implemented(what: impl fmt::Display) -> Self {
-        Self::new("SandboxNotImplemented", format!("The sandbox does not implement {what}")).with_status(501)
+        Self::new(NOT_IMPLEMENTED, format!("The sandbox does not implement {what}")).with_status(501)
     }
 
     pub(crate) fn broken(what: impl fmt::Display) -> Self {
         Self::new("SandboxFailure", format!("The sandbox failed: {what}")).with_status(501)
+    }
+
+    pub(crate) fn is_not_implemented(&self) -> bool {
+        self.code == NOT_IMPLEMENTED
     }
 
     pub(crate) fn is_not_found(&self) -> bool {

@@ -120,6 +120,10 @@ pub(crate) fn random_hex(length: usize) -> String {
     std::iter::repeat_with(|| fastrand::digit(16)).take(length).collect()
 }
 
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 pub(crate) fn uuid() -> String {
     uuid::Uuid::new_v4().to_string()
 }

@@ -133,12 +133,15 @@ fn run(arguments: Arguments) -> io::Result<ExitCode> {
         // Nobody could read a log kept in memory.
         log: arguments.log.or(Some("/dev/null".into())),
     };
-    let sandbox = Sandbox::new(&Emulator::start(arguments.emulator)?, options)?;
+    let emulator = Emulator::start(arguments.emulator)?;
+    let sandbox = Sandbox::new(&emulator, options)?;
     let mut words = arguments.command.into_iter();
     let mut command = sandbox.command(words.next().or(std::env::var_os("SHELL")).unwrap_or("sh".into()));
     command.args(words).envs(sandbox.env_as(if arguments.read_only { Identity::ReadOnly } else { Identity::Admin }));
     let code = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(supervise(command))?;
     sandbox.wait_until_idle();
+    drop(sandbox);
+    emulator.stop();
     Ok(ExitCode::from(code))
 }
 

@@ -187,6 +187,12 @@ impl Sandbox {
     }
 }
 
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        self.front.cloud.run_blocking(Cloud::close);
+    }
+}
+
 /// The build folder with the newest `eksctl-rs`.
 fn product_folder() -> PathBuf {
     let target = tools::root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));

@@ -36,6 +36,8 @@ const TYPICAL: &[(&str, u64)] = &[
     ("DeleteDBInstance", 210),
     ("CreateReplicationGroup", 450),
     ("DeleteReplicationGroup", 360),
+    // How long its name stays taken.
+    ("DeleteQueue", 60),
     ("CreateMountTarget", 90),
 ];
 

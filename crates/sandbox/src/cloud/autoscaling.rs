@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Cloud;
 use super::ec2::kinds::{GROUP, KEY_PAIR, PLACEMENT, SUBNET};
-use super::ec2::{network, templates};
+use super::ec2::{blocks, templates};
 use super::page::Paging;
 use crate::error::{Answer, AwsError, Result, found};
 use crate::json::{Fields, now, random_hex, uuid};
@@ -366,7 +366,7 @@ fn launch(cloud: &mut Cloud, group: &Value, index: usize) -> Answer {
     cloud.here.launches += 1;
     // Counted from the subnet's start and never reused, even past its end, so that node names stay unique.
     let start =
-        network::cidr(subnet.text("CidrBlock"))?.addr().to_string().parse().map_or(0, std::net::Ipv4Addr::to_bits);
+        blocks::cidr(subnet.text("CidrBlock"))?.addr().to_string().parse().map_or(0, std::net::Ipv4Addr::to_bits);
     let address = std::net::Ipv4Addr::from_bits(start.wrapping_add(9 + cloud.here.launches));
     let domain = if cloud.region == "us-east-1" { "ec2".into() } else { format!("{}.compute", cloud.region) };
     Ok(json!({

@@ -20,6 +20,8 @@ pub(super) struct State {
     entities: BTreeMap<String, Policies>,
     /// `GetRole`'s answers since IAM last changed a role.
     roles: BTreeMap<String, Value>,
+    /// Changed fields of OIDC providers, by ARN.
+    providers: BTreeMap<String, Value>,
 }
 
 #[derive(Default)]
@@ -51,6 +53,7 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
     }
     check_conflicts(cloud, action, params)?;
     let mut answer = match action {
+        _ if params.has("OpenIDConnectProviderArn") => return oidc_provider(cloud, action, params),
         "ListPolicies" => return list_policies(cloud, params),
         "GetRole" => json!({"Role": role_named(cloud, params.text("RoleName"))?}),
         _ => cloud.ask("iam", action, params)?,
@@ -240,6 +243,34 @@ fn check_conflicts(cloud: &mut Cloud, action: &str, params: &Value) -> Result {
     Ok(())
 }
 
+/// Some emulators cannot change a provider's client ids or thumbprints, so the front keeps the changes.
+fn oidc_provider(cloud: &mut Cloud, action: &str, params: &Value) -> Answer {
+    let arn = params.text("OpenIDConnectProviderArn");
+    let mut provider = cloud.ask("iam", "GetOpenIDConnectProvider", params)?;
+    provider["Url"] = provider.text("Url").trim_start_matches("https://").into();
+    if provider.list("ThumbprintList").is_empty() {
+        provider["ThumbprintList"] = json!(["9e99a48a9960b14926bb7f3b02e22da2b0ab7280"]);
+    }
+    let changes = cloud.iam.providers.entry(arn.into()).or_default();
+    provider.merge(changes);
+    match action {
+        "GetOpenIDConnectProvider" => return Ok(provider),
+        "UpdateOpenIDConnectProviderThumbprint" => changes.copy(params, &["ThumbprintList"]),
+        "AddClientIDToOpenIDConnectProvider" | "RemoveClientIDFromOpenIDConnectProvider" => {
+            let others = provider.list("ClientIDList").iter().filter(|id| **id != params["ClientID"]);
+            changes["ClientIDList"] =
+                others.chain(action.starts_with("Add").then_some(&params["ClientID"])).cloned().collect();
+        }
+        _ => {
+            if action.starts_with("Delete") {
+                changes.take();
+            }
+            return cloud.ask("iam", action, params);
+        }
+    }
+    Ok(json!({}))
+}
+
 fn list_policies(cloud: &mut Cloud, params: &Value) -> Answer {
     let mut local = params.clone();
     local["Scope"] = "Local".into();
@@ -275,12 +306,6 @@ fn complete(cloud: &Cloud, action: &str, answer: &mut Value) {
                 }
             }
         }
-        "GetOpenIDConnectProvider" => {
-            answer["Url"] = answer.text("Url").trim_start_matches("https://").into();
-            if answer.list("ThumbprintList").is_empty() {
-                answer["ThumbprintList"] = json!(["9e99a48a9960b14926bb7f3b02e22da2b0ab7280"]);
-            }
-        }
         _ => {}
     }
 }
@@ -311,7 +336,7 @@ fn role_named(cloud: &mut Cloud, name: &str) -> Answer {
     Ok(answer["Role"].take())
 }
 
-fn statements(document: &Value) -> &[Value] {
+pub(super) fn statements(document: &Value) -> &[Value] {
     match &document["Statement"] {
         Value::Array(statements) if statements.iter().all(Value::is_object) => statements,
         statement @ Value::Object(_) => std::slice::from_ref(statement),

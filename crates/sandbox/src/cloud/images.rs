@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::Cloud;
 use super::eks::SUPPORTED_MINORS;
 use crate::error::{Answer, AwsError};
-use crate::json::Fields;
+use crate::json::{Fields, hex};
 
 /// A new account has releases 0 and 1; [`Cloud::publish_images`] moves on, up to the last.
 pub(super) const FIRST_RELEASE: u32 = 1;
@@ -36,7 +36,7 @@ fn images_of(minor: u32, release: u32) -> Vec<Image> {
     let (version, day) = (format!("1.{minor}"), 10 + release);
     let mut images = Vec::new();
     let mut add = |ami_type: String, name: String, release_version: &str, latest_path: String, own_path: String| {
-        let hash: String = Sha256::digest(&name).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+        let hash = hex(&Sha256::digest(&name)[..8]);
         let release_version = release_version.into();
         images.push(Image {
             id: format!("ami-0{hash}"),

@@ -46,7 +46,6 @@ const LISTINGS: &str = "\
     elasticache:replication-group DescribeReplicationGroups ReplicationGroups ReplicationGroupId ListTagsForResource ResourceName ARN
     elasticache:subnet-group DescribeCacheSubnetGroups CacheSubnetGroups CacheSubnetGroupName ListTagsForResource ResourceName ARN
     elasticache:parameter-group DescribeCacheParameterGroups CacheParameterGroups CacheParameterGroupName ListTagsForResource ResourceName ARN
-    route53:zone ListHostedZones HostedZones Id
     dynamodb:table ListTables TableNames .
     acm:certificate ListCertificates CertificateSummaryList CertificateArn
     elbv2:load-balancer DescribeLoadBalancers LoadBalancers LoadBalancerName
@@ -79,6 +78,11 @@ impl Cloud {
                     let parts = self.here.clusters.iter().flat_map(|(name, cluster)| cluster.inventory(name));
                     all.extend(parts.map(|(kind, id, tags)| leftover(kind, id, tags)));
                 }
+                "route53" => {
+                    all.extend(
+                        super::route53::inventory(self)?.into_iter().map(|(kind, id, tags)| leftover(kind, id, tags)),
+                    );
+                }
                 "autoscaling" => {
                     let own = self.here.groups.iter().filter(|(_, group)| !group.has("ManagedData"));
                     all.extend(own.map(|(name, group)| leftover("autoscaling:group", name, find_tags(group))));
@@ -103,7 +107,7 @@ impl Cloud {
         loop {
             let answer = match self.ask(service, action, &params) {
                 // What an emulator cannot list, it cannot hold.
-                Err(error) if error.code == "SandboxNotImplemented" => return Ok(all),
+                Err(error) if error.is_not_implemented() => return Ok(all),
                 answer => answer?,
             };
             for item in answer.list(list_field) {

@@ -18,9 +18,6 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
             "Invalid retention value. Valid values are: {RETENTION_DAYS:?}"
         );
     }
-    if action.ends_with("Resource") {
-        require!(!params.text("resourceArn").ends_with(":*"), "ValidationException", "Invalid resourceArn");
-    }
     if let Some(key) = params.get_text("kmsKeyId") {
         require!(key.starts_with("arn:"), INVALID, "Specified KMS Key Id could not be found.");
     }

@@ -4,6 +4,7 @@
 
 mod autoscaling;
 mod ec2;
+mod ecr;
 mod eks;
 mod iam;
 mod images;
@@ -12,6 +13,9 @@ mod kms;
 mod logs;
 mod managed_policies;
 mod page;
+mod route53;
+mod s3;
+mod sqs;
 mod sts;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -58,6 +62,7 @@ impl SharedCloud {
                 here: Regional::default(),
                 elsewhere: BTreeMap::new(),
                 iam: iam::State::default(),
+                buckets: BTreeSet::new(),
                 sessions: HashMap::new(),
                 births: HashMap::new(),
                 waits: Vec::new(),
@@ -94,6 +99,8 @@ pub(crate) struct Cloud {
     here: Regional,
     elsewhere: BTreeMap<String, Regional>,
     iam: iam::State,
+    /// The names of its buckets. The emulator lets any account reach any bucket.
+    buckets: BTreeSet<String>,
     /// Assumed roles, by access key.
     sessions: HashMap<String, sts::Caller>,
     /// When each id or ARN came to be, for reads that lag.
@@ -127,8 +134,7 @@ struct Wait {
 impl Cloud {
     pub(crate) fn answer(&mut self, invocation: &Invocation) -> Result<Response> {
         let (model, action, params) = (invocation.model, invocation.action(), &invocation.params);
-        self.settle();
-        self.enter(&invocation.region);
+        self.catch_up(&invocation.region);
         self.services_used.insert((self.region.clone(), model.name));
         self.caller = self.identify(&invocation.access_key);
         if self.caller.is_read_only && crate::call::changes(action) {
@@ -142,6 +148,10 @@ impl Cloud {
             "iam" => iam::answer(self, action, params),
             "kms" => kms::answer(self, action, params),
             "logs" => logs::answer(self, action, params),
+            "ecr" => return ecr::check(self, params).and_then(|()| self.forward(invocation)),
+            "route53" => return route53::answer(self, invocation),
+            "s3" => return s3::answer(self, invocation),
+            "sqs" if sqs::ACTIONS.contains(&action) => sqs::answer(self, action, params),
             "sts" => sts::answer(self, action, params),
             "ssm" if images::asks_for_public(params) => images::answer_ssm(self, action, params),
             _ => return self.forward(invocation),
@@ -167,7 +177,10 @@ impl Cloud {
     fn ask(&mut self, service: &str, action: &str, params: &Value) -> Answer {
         let model = Model::named(service)?;
         let response = self.send(model, action, wire::encode_request(model, action, params)?)?;
+        // The action is in the model, so this code can only mean that the emulator lacks it.
+        let lacks = |error: &AwsError| ["InvalidAction", "UnknownOperationException"].contains(&error.code.as_str());
         wire::decode_answer(model, action, &response)
+            .map_err(|error| if lacks(&error) { self.emulator.lacks(service, action) } else { error })
     }
 
     /// Answers a call, or repeats the first answer if its client token was seen before.
@@ -199,6 +212,18 @@ impl Cloud {
         let result = answer(self, action, params)?;
         self.here.tokens.insert(key, (params.clone(), result.clone()));
         Ok(result)
+    }
+
+    /// Ends the waits that are due, and turns to a region.
+    pub(crate) fn catch_up(&mut self, region: &str) {
+        self.settle();
+        self.enter(region);
+    }
+
+    /// Stops every cluster's Kubernetes.
+    pub(crate) fn close(&mut self) {
+        self.here.clusters.clear();
+        self.elsewhere.clear();
     }
 
     fn enter(&mut self, region: &str) {

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 pub(crate) use self::model::{Model, Protocol};
 use self::model::{Operation, Shape};
 use self::validate::Violation;
+pub(crate) use self::xml::escape;
 use crate::error::{Answer, AwsError, Result};
 use crate::http::{self, Request, Response};
 use crate::json::{Fields, uuid, without_nulls};
@@ -64,6 +65,15 @@ impl Invocation {
         &self.operation.name
     }
 
+    /// The XML body of a REST call: the input's member `payload`, or else the input itself.
+    pub(crate) fn xml_body(&self, payload: Option<&str>) -> Answer {
+        let input = self.operation.input.as_ref().filter(|_| !self.request.body().is_empty());
+        let member =
+            input.and_then(|input| payload.map_or(Some(input), |name| self.model.shape(input).members.get(name)));
+        let text = String::from_utf8_lossy(self.request.body());
+        member.map_or(Ok(json!({})), |member| xml::decode_document(self.model, member, &text))
+    }
+
     pub(crate) fn validate(&self) -> Result {
         let Some(input) = &self.operation.input else { return Ok(()) };
         if self.model.metadata.protocol == Protocol::RestXml || self.params.is_null() {
@@ -73,6 +83,7 @@ impl Invocation {
             let code = match (self.model.name, &violation) {
                 ("ec2", Violation::Missing(_)) => "MissingParameter",
                 ("ec2" | "rds" | "elasticache", _) => "InvalidParameterValue",
+                ("logs", _) if self.action().ends_with("Resource") => "ValidationException",
                 ("eks" | "logs" | "ecr", _) => "InvalidParameterException",
                 _ if self.model.metadata.protocol == Protocol::Query => "ValidationError",
                 _ => "ValidationException",

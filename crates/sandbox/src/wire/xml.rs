@@ -52,7 +52,7 @@ pub(super) fn find(text: &str, name: &str) -> Option<String> {
     document.descendants().find(|node| node.tag_name().name() == name)?.text().map(String::from)
 }
 
-pub(super) fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('\r', "&#xD;")
 }
 

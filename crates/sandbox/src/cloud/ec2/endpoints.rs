@@ -63,7 +63,13 @@ fn describe_services(cloud: &mut Cloud, params: &Value) -> Answer {
         .collect();
     let details = (services.iter())
         .filter(|(name, kind)| (wanted.is_empty() || wanted.contains(&name.as_str())) && (types.is_empty() || types.contains(kind)))
-        .map(|(name, kind)| json!({"ServiceName": name, "ServiceType": [{"ServiceType": kind}], "AvailabilityZones": zones, "Owner": "amazon"}));
+        .map(|(name, kind)| {
+            let mut detail = json!({"ServiceName": name, "ServiceType": [{"ServiceType": kind}], "AvailabilityZones": zones, "Owner": "amazon"});
+            if *kind == "Interface" && !name.ends_with(".dynamodb") {
+                detail["PrivateDnsName"] = name.rsplit('.').collect::<Vec<_>>().join(".").into();
+            }
+            detail
+        });
     let mut params = params.clone();
     params["Filters"]
         .as_array_mut()

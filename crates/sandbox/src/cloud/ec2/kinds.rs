@@ -183,11 +183,11 @@ impl Cloud {
     }
 
     /// The front's own fields of a resource.
-    pub(super) fn own_mut(&mut self, id: &str) -> &mut Value {
+    pub(in crate::cloud) fn own_mut(&mut self, id: &str) -> &mut Value {
         self.here.ec2.own.entry(id.into()).or_default()
     }
 
-    pub(super) fn forget(&mut self, id: &str) {
+    pub(in crate::cloud) fn forget(&mut self, id: &str) {
         self.here.ec2.own.remove(id);
         self.here.ec2.tags.remove(id);
     }

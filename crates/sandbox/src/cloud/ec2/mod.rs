@@ -1,5 +1,6 @@
 //! EC2: AWS's refusals and pending states, and the reads that emulators get wrong.
 
+pub(super) mod blocks;
 mod endpoints;
 mod filter;
 pub(super) mod kinds;
@@ -67,6 +68,10 @@ pub(super) fn perform(cloud: &mut Cloud, action: &str, params: &Value) -> Answer
         "CreateNatGateway" => nat::create(cloud, params),
         "DeleteNatGateway" => nat::delete(cloud, params),
         "CreatePlacementGroup" | "DeletePlacementGroup" => change_placement_group(cloud, action, params),
+        "CreateVpc" | "CreateSubnet" => blocks::answer(cloud, action, params),
+        _ if action.ends_with("VpcCidrBlock") || action.ends_with("SubnetCidrBlock") => {
+            blocks::answer(cloud, action, params)
+        }
         _ if action.contains("LaunchTemplate") => templates::answer(cloud, action, params),
         _ if action.contains("VpcEndpoint") => endpoints::answer(cloud, action, params),
         _ if action.contains("SecurityGroup") => rules::answer(cloud, action, params),

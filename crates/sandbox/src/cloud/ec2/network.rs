@@ -1,24 +1,16 @@
 //! VPCs, subnets, internet gateways, addresses and key pairs.
 
-use ipnet::IpNet;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::kinds::{
     ADDRESS, EGRESS_GATEWAY, ENDPOINT, GATEWAY, GROUP, INTERFACE, KEY_PAIR, Kind, NAT, SUBNET, TABLE, VPC, is_live,
 };
-use super::{Cloud, INVALID, rules};
-use crate::error::{Answer, AwsError, Result};
+use super::{Cloud, INVALID, blocks, rules};
+use crate::error::{Answer, Result};
 use crate::json::Fields;
 
 pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer {
-    let mut params = params.clone();
-    if let Some(text) = params.get_text("CidrBlock") {
-        let block = cidr(text)?;
-        let code = if action == "CreateSubnet" { "InvalidSubnet.Range" } else { "InvalidVpc.Range" };
-        require!((16..=28).contains(&block.prefix_len()), code, "The CIDR '{text}' is invalid.");
-        params["CidrBlock"] = block.to_string().into();
-    }
-    let params = &params;
     let (vpc, subnet) = (params.text("VpcId"), params.text("SubnetId"));
     match action {
         "DescribeVpcAttribute" if params.text("Attribute").starts_with("enableDns") => {
@@ -29,16 +21,6 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
             });
         }
         "ModifyVpcAttribute" | "ModifySubnetAttribute" => return modify_attribute(cloud, action, params),
-        "AssociateVpcCidrBlock" if params.has("CidrBlock") => {
-            let block = cidr(params.text("CidrBlock"))?;
-            require!(
-                !blocks(&cloud.one(VPC, vpc)?).iter().any(|other| overlap(other, &block)),
-                "CidrConflict",
-                "The CIDR {block} conflicts with another."
-            );
-        }
-        "DisassociateVpcCidrBlock" => check_block_unused(cloud, params.text("AssociationId"))?,
-        "CreateSubnet" => check_new_subnet(cloud, params)?,
         "DeleteSubnet" => {
             let is_used = names(cloud, &[NAT, ENDPOINT, INTERFACE], subnet)? || cloud.is_held(subnet);
             require!(!is_used, "DependencyViolation", "The subnet '{subnet}' has dependencies and cannot be deleted.");
@@ -76,7 +58,7 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
             let has_node =
                 cloud.instances().any(|instance| instance["VpcId"] == vpc && instance.is("HasPublicAddress"));
             require!(
-                !has_nat && !has_node,
+                !has_nat && !has_node && !cloud.own(INTERFACE).any(|balancer| balancer["VpcId"] == vpc),
                 "DependencyViolation",
                 "Network {vpc} has some mapped public address(es). Please unmap those public address(es) before detaching the gateway."
             );
@@ -108,29 +90,17 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
             );
         }
         "DeleteKeyPair" => return delete_key_pair(cloud, params),
+        "ImportKeyPair" => return import_key_pair(cloud, params),
+        "DeleteNetworkInterface" => {
+            let id = params.text("NetworkInterfaceId");
+            let is_used = cloud.one(INTERFACE, id)?["Status"] == "in-use"
+                && cloud.own(INTERFACE).any(|own| own.mentions(id))
+                || cloud.own(NAT).any(|gateway| is_live(gateway) && gateway.mentions(id));
+            require!(!is_used, "InvalidNetworkInterface.InUse", "Interface: [{id}] in use.");
+        }
         _ => {}
     }
     cloud.ask_ec2(action, params)
-}
-
-pub(in crate::cloud) fn cidr(text: &str) -> Result<IpNet> {
-    let invalid = |_| AwsError::new(INVALID, format!("Value ({text}) is invalid. This is not a valid CIDR block."));
-    text.parse::<IpNet>().map(|block| block.trunc()).map_err(invalid)
-}
-
-pub(in crate::cloud) fn overlap(one: &IpNet, other: &IpNet) -> bool {
-    one.contains(other) || other.contains(one)
-}
-
-/// The IPv4 and IPv6 blocks of a VPC or subnet.
-pub(in crate::cloud) fn blocks(item: &Value) -> Vec<IpNet> {
-    let links = item.list("CidrBlockAssociationSet").iter().chain(item.list("Ipv6CidrBlockAssociationSet"));
-    let links = links.filter(|link| !link.mentions("disassociated") && !link.mentions("disassociating"));
-    links
-        .chain([item])
-        .flat_map(|link| [link.text("CidrBlock"), link.text("Ipv6CidrBlock")])
-        .flat_map(str::parse)
-        .collect()
 }
 
 /// Whether a live resource of one of these kinds refers to `id`.
@@ -172,7 +142,7 @@ fn modify_attribute(cloud: &mut Cloud, action: &str, params: &Value) -> Answer {
             require!(cloud.dns_attributes(id)?.0, INVALID, "DNS hostnames cannot be enabled while DNS support is off.");
         }
         "AssignIpv6AddressOnCreation" if value == true => {
-            let has_block = blocks(&cloud.one(SUBNET, id)?).iter().any(|block| block.addr().is_ipv6());
+            let has_block = blocks::has_ipv6(&cloud.one(SUBNET, id)?);
             require!(has_block, INVALID, "Subnet {id} does not contain an IPv6 CIDR block.");
         }
         _ => {}
@@ -186,42 +156,6 @@ fn modify_attribute(cloud: &mut Cloud, action: &str, params: &Value) -> Answer {
         None => own[name] = value.clone(),
     }
     Ok(json!({}))
-}
-
-fn check_new_subnet(cloud: &mut Cloud, params: &Value) -> Result {
-    let vpc = cloud.one(VPC, params.text("VpcId"))?;
-    let siblings: Vec<IpNet> =
-        cloud.all(SUBNET)?.iter().filter(|subnet| subnet["VpcId"] == vpc["VpcId"]).flat_map(blocks).collect();
-    for block in blocks(params) {
-        let is_sized = block.addr().is_ipv4() || [44, 48, 52, 56, 60, 64].contains(&block.prefix_len());
-        require!(
-            is_sized && blocks(&vpc).iter().any(|outer| outer.contains(&block)),
-            "InvalidSubnet.Range",
-            "The CIDR '{block}' is invalid."
-        );
-        require!(
-            !siblings.iter().any(|other| overlap(other, &block)),
-            "InvalidSubnet.Conflict",
-            "The CIDR '{block}' conflicts with another subnet"
-        );
-    }
-    Ok(())
-}
-
-fn check_block_unused(cloud: &mut Cloud, association: &str) -> Result {
-    for vpc in cloud.all(VPC)? {
-        let links = vpc.list("CidrBlockAssociationSet").iter().chain(vpc.list("Ipv6CidrBlockAssociationSet"));
-        for block in links.filter(|link| link["AssociationId"] == association).flat_map(blocks) {
-            let subnets = cloud.all(SUBNET)?;
-            let mut used = subnets.iter().filter(|subnet| subnet["VpcId"] == vpc["VpcId"]).flat_map(blocks);
-            require!(
-                !used.any(|inner| block.contains(&inner)),
-                "InvalidCidrBlock.InUse",
-                "The vpc has a subnet in the block {block}"
-            );
-        }
-    }
-    Ok(())
 }
 
 fn delete_vpc(cloud: &mut Cloud, params: &Value) -> Answer {
@@ -243,6 +177,26 @@ fn delete_vpc(cloud: &mut Cloud, params: &Value) -> Answer {
 /// Whether this is a VPC's default group or main route table.
 pub(in crate::cloud) fn comes_with_vpc(item: &Value) -> bool {
     item["GroupName"] == "default" && item.has("VpcId") || item.list("Associations").iter().any(|link| link.is("Main"))
+}
+
+fn import_key_pair(cloud: &mut Cloud, params: &Value) -> Answer {
+    let (name, material) =
+        (params.text("KeyName"), BASE64_STANDARD.decode(params.text("PublicKeyMaterial")).unwrap_or_default());
+    let material = String::from_utf8_lossy(&material);
+    let [algorithm @ ("ssh-rsa" | "ssh-ed25519"), key, ..] = material.split_whitespace().collect::<Vec<_>>()[..] else {
+        refuse!("InvalidKey.Format", "Key is not in valid OpenSSH public key format");
+    };
+    require!(
+        !cloud.all(KEY_PAIR)?.iter().any(|pair| pair["KeyName"] == name),
+        "InvalidKeyPair.Duplicate",
+        "The keypair already exists"
+    );
+    let answer = cloud.ask_ec2("ImportKeyPair", params)?;
+    // AWS puts the pair's name in place of the key's comment.
+    let own =
+        json!({"PublicKey": format!("{algorithm} {key} {name}\n"), "KeyType": algorithm.trim_start_matches("ssh-")});
+    *cloud.own_mut(answer.text("KeyPairId")) = own;
+    Ok(answer)
 }
 
 fn delete_key_pair(cloud: &mut Cloud, params: &Value) -> Answer {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::kinds::{ENDPOINT, Kind, NAT, SUBNET, TABLE, is_live};
-use super::{Cloud, INVALID, endpoints, network};
+use super::{Cloud, INVALID, blocks, endpoints, network};
 use crate::error::{Answer, Result};
 use crate::json::Fields;
 
@@ -87,7 +87,7 @@ fn change_route(cloud: &mut Cloud, action: &str, params: &Value) -> Answer {
     require!(count(&DESTINATIONS) == 1, "MissingParameter", "The request must contain exactly one destination.");
     let mut params = params.clone();
     for (field, is_ipv6) in [(DESTINATIONS[0], false), (DESTINATIONS[1], true)] {
-        if let Some(block) = params.get_text(field).map(network::cidr).transpose()? {
+        if let Some(block) = params.get_text(field).map(blocks::cidr).transpose()? {
             require!(block.addr().is_ipv6() == is_ipv6, INVALID, "Value ({block}) for parameter {field} is invalid.");
             params[field] = block.to_string().into();
         }
@@ -122,6 +122,15 @@ fn change_route(cloud: &mut Cloud, action: &str, params: &Value) -> Answer {
             );
         }
     }
+    // One emulator has IPv4 destinations only, so the front keeps the other routes.
+    if !params.has(DESTINATIONS[0]) {
+        let mut route = json!({});
+        route.copy(&params, &[&DESTINATIONS[..], &TARGETS].concat());
+        let own = cloud.own_mut(id);
+        let others = own.list("OwnRoutes").iter().filter(|other| destination(other) != to);
+        own["OwnRoutes"] = others.chain((action != "DeleteRoute").then_some(&route)).cloned().collect();
+        return Ok(json!({"Return": true}));
+    }
     // Emulators lose or keep parts of a route that is replaced in place.
     if action == "ReplaceRoute" {
         cloud.ask_ec2("DeleteRoute", &params)?;
@@ -131,7 +140,7 @@ fn change_route(cloud: &mut Cloud, action: &str, params: &Value) -> Answer {
 }
 
 pub(super) fn complete_table(cloud: &Cloud, table: &mut Value) {
-    let mut routes = table.list("Routes").to_vec();
+    let mut routes = [table.list("Routes"), table.list("OwnRoutes")].concat();
     for route in &mut routes {
         route.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| value != ""));
         let via = target(route);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::kinds::{ENDPOINT, GROUP, INTERFACE, RULE, VPC};
-use super::{Cloud, INVALID, network, new_id, tags};
+use super::{Cloud, INVALID, blocks, network, new_id, tags};
 use crate::error::{Answer, Result};
 use crate::json::Fields;
 
@@ -99,7 +99,7 @@ pub(super) fn add_defaults(cloud: &mut Cloud, group: &Value) -> Result {
     cloud.own_mut(id)["RuleIds"] = json!([]);
     let vpc = crate::error::found(cloud.one(VPC, group.text("VpcId")))?.unwrap_or_default();
     let mut peers = vec![(true, json!({"CidrIpv4": "0.0.0.0/0"}))];
-    if network::blocks(&vpc).iter().any(|block| block.addr().is_ipv6()) {
+    if blocks::has_ipv6(&vpc) {
         peers.push((true, json!({"CidrIpv6": "::/0"})));
     }
     if network::comes_with_vpc(group) {
@@ -154,7 +154,7 @@ fn normalise(mut rule: Value) -> Answer {
     }
     rule["IpProtocol"] = protocol.into();
     for (field, is_ipv6) in [("CidrIpv4", false), ("CidrIpv6", true)] {
-        if let Some(block) = rule.get_text(field).map(network::cidr).transpose()? {
+        if let Some(block) = rule.get_text(field).map(blocks::cidr).transpose()? {
             require!(block.addr().is_ipv6() == is_ipv6, INVALID, "CIDR block {block} is malformed");
             rule[field] = block.to_string().into();
         }

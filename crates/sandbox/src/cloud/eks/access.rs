@@ -190,7 +190,7 @@ pub(super) fn add_automatic_entries(cloud: &mut Cloud, place: &Place) -> Result 
     let cluster = cloud.part(place)?.clone();
     if has_entries(&cluster) && !cluster.is("hasFirstEntries") {
         cloud.part(place)?["hasFirstEntries"] = true.into();
-        if let [creator, _] = cluster.texts("creator")[..] {
+        if let Some(creator) = cluster.get_text("creator") {
             add_automatic_entry(cloud, place, creator, "STANDARD", Some("AmazonEKSClusterAdminPolicy"))?;
         }
         add_automatic_entry(

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{BAD_REQUEST, CLUSTER, Cloud, Cluster, IN_USE, INVALID, NODEGROUP, PROFILE, Place};
 use super::{access, assumable_role, existing, subnets, versions};
 use crate::cloud::ec2::kinds::{GROUP, VPC};
-use crate::cloud::ec2::{self, network};
+use crate::cloud::ec2::{self, blocks};
 use crate::cloud::{iam, kms, logs};
 use crate::error::{Answer, AwsError, Result, found};
 use crate::json::{Fields, now, random_hex};
@@ -54,8 +54,7 @@ pub(super) fn create(cloud: &mut Cloud, params: &Value) -> Answer {
         INVALID,
         "bootstrapClusterCreatorAdminPermissions must be true if cluster authentication mode is set to CONFIG_MAP"
     );
-    cluster["creator"] =
-        is_creator_admin.then(|| json!([cloud.caller.principal_arn, cloud.caller.principal_id])).into();
+    cluster["creator"] = is_creator_admin.then(|| cloud.caller.principal_arn.clone()).into();
     versions::check_supported(cluster.text("version"), &cluster["upgradePolicy"]["supportType"])?;
     check_role(cloud, params.text("roleArn"))?;
     check_network(cloud, &mut cluster["resourcesVpcConfig"])?;
@@ -72,7 +71,10 @@ pub(super) fn create(cloud: &mut Cloud, params: &Value) -> Answer {
         "status": "ACTIVE", "endpoint": server.url(), "certificateAuthority": {"data": kubernetes::authority()?},
         "identity": {"oidc": {"issuer": format!("https://oidc.eks.{}.{issuer_domain}/id/{}", cloud.region, random_hex(32).to_uppercase())}},
     });
-    cloud.here.clusters.insert(name.into(), Cluster { parts: Default::default(), updates: Vec::new(), server });
+    cloud
+        .here
+        .clusters
+        .insert(name.into(), Cluster { parts: Default::default(), updates: Vec::new(), _server: server });
     let answer = cloud.put_part(&place, cluster);
     cloud.after("CreateCluster", move |cloud| come_up(cloud, &place, &up));
     answer
@@ -205,16 +207,20 @@ fn is_private(block: &IpNet) -> bool {
 }
 
 fn choose_service_cidr(cloud: &mut Cloud, cluster: &mut Value) -> Result {
-    let vpc_blocks = network::blocks(&cloud.one(VPC, cluster["resourcesVpcConfig"].text("vpcId"))?);
+    let vpc_blocks = blocks::of(&cloud.one(VPC, cluster["resourcesVpcConfig"].text("vpcId"))?);
     let subnets = subnets(cloud, &cluster["resourcesVpcConfig"].texts("subnetIds"), None)?;
     let config = &mut cluster["kubernetesNetworkConfig"];
     if config["ipFamily"] == "ipv6" {
         require!(!config.has("serviceIpv4Cidr"), INVALID, "serviceIpv4Cidr cannot be set for an IPv6 cluster");
-        let has_ipv6 = |subnet: &Value| network::blocks(subnet).iter().any(|block| block.addr().is_ipv6());
-        require!(subnets.iter().all(has_ipv6), INVALID, "The subnets of an IPv6 cluster must have IPv6 CIDR blocks");
+
+        require!(
+            subnets.iter().all(blocks::has_ipv6),
+            INVALID,
+            "The subnets of an IPv6 cluster must have IPv6 CIDR blocks"
+        );
         config["serviceIpv6Cidr"] = format!("fd{}:1{}:1{}::/108", random_hex(2), random_hex(3), random_hex(3)).into();
     } else if let Some(text) = config.get_text("serviceIpv4Cidr") {
-        let is_free = |block: &IpNet| !vpc_blocks.iter().any(|other| network::overlap(other, block));
+        let is_free = |block: &IpNet| !vpc_blocks.iter().any(|other| blocks::overlap(other, block));
         let is_valid = text
             .parse()
             .is_ok_and(|block: IpNet| (12..=24).contains(&block.prefix_len()) && is_private(&block) && is_free(&block));

@@ -5,6 +5,7 @@ mod addon_catalogue;
 mod addons;
 mod cluster;
 mod cluster_updates;
+mod control_plane;
 mod fargate;
 mod nodegroup_updates;
 mod nodegroups;
@@ -87,7 +88,7 @@ impl Place {
 pub(super) struct Cluster {
     parts: BTreeMap<(Part, String), Value>,
     updates: Vec<(Place, Value)>,
-    server: crate::kubernetes::Server,
+    _server: crate::kubernetes::Server,
 }
 
 impl Cluster {

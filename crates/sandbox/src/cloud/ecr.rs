@@ -1,0 +1,37 @@
+//! ECR: keys and policies.
+
+use serde_json::Value;
+
+use super::Cloud;
+use crate::error::{Result, found};
+use crate::json::Fields;
+
+const INVALID: &str = "InvalidParameterException";
+
+pub(super) fn check(cloud: &mut Cloud, params: &Value) -> Result {
+    if let Some(key) = params["encryptionConfiguration"].get_text("kmsKey") {
+        let state = found(super::kms::describe(cloud, key))?.unwrap_or_default();
+        require!(state["KeyState"] == "Enabled", "KmsException", "The key {key} does not exist or is not enabled.");
+    }
+    if let Some(text) = params.get_text("policyText") {
+        let policy: Value = serde_json::from_str(text).unwrap_or_default();
+        let names_resource = super::iam::statements(&policy).iter().any(|statement| statement.has("Resource"));
+        require!(
+            policy.has("Statement") && !names_resource && cloud.unknown_principal(&policy)?.is_none(),
+            INVALID,
+            "Invalid parameter at 'PolicyText' failed to satisfy constraint: 'Invalid repository policy provided'"
+        );
+    }
+    if let Some(text) = params.get_text("lifecyclePolicyText") {
+        let policy: Value = serde_json::from_str(text).unwrap_or_default();
+        let priority = |rule: &Value| rule["rulePriority"].as_u64();
+        let last = policy.list("rules").iter().map(priority).max();
+        let mut for_any = policy.list("rules").iter().filter(|rule| rule["selection"]["tagStatus"] == "any");
+        require!(
+            for_any.all(|rule| Some(priority(rule)) == last),
+            INVALID,
+            "Lifecycle policy validation failure: a rule for any tag status must have the highest rulePriority"
+        );
+    }
+    Ok(())
+}

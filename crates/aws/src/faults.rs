@@ -21,6 +21,7 @@ const PASSING: &[(&str, &str, &str, u64)] = &[
     ("CreateCluster", "InvalidParameterException", "policy must include", 120),
     ("CreateNodegroup", "InvalidParameterException", "does not exist", 120),
     ("CreateNodegroup", "InvalidParameterException", "Amazon EKS Managed Policies", 120),
+    ("CreateNodegroup", "InvalidParameterException", "could not be assumed", 120),
     ("CreateAddon", "InvalidParameterException", "does not exist", 120),
     ("UpdateAddon", "InvalidParameterException", "does not exist", 120),
     ("CreateAddon", "InvalidParameterException", "CREATE_FAILED", 120),
@@ -32,6 +33,15 @@ const PASSING: &[(&str, &str, &str, u64)] = &[
     ("", "MalformedPolicyDocument", "Invalid principal", 120),
     ("CreateKey", "MalformedPolicyDocumentException", "principal", 120),
     ("PutKeyPolicy", "MalformedPolicyDocumentException", "principal", 120),
+    ("PutBucketPolicy", "MalformedPolicy", "Invalid principal", 120),
+    ("PutBucketPolicy", "AccessDenied", "BlockPublicPolicy", 60),
+    ("CreateQueue", "InvalidAttributeValue", "parameter Policy", 120),
+    ("SetQueueAttributes", "InvalidAttributeValue", "parameter Policy", 120),
+    ("CreateQueue", "AWS.SimpleQueueService.QueueDeletedRecently", "", 120),
+    ("SetRepositoryPolicy", "InvalidParameterException", "Invalid repository policy", 120),
+    ("CreateHostedZone", "InvalidVPCId", "", 120),
+    ("AssociateVPCWithHostedZone", "InvalidVPCId", "", 120),
+    ("ChangeResourceRecordSets", "InvalidChangeBatch", "target was not found", 60),
     ("EnableKeyRotation", "DisabledException", "", 120),
     ("CreateRoute", "InvalidParameterException", "", 120),
     ("DeleteRoute", "InvalidParameterException", "", 120),
@@ -57,6 +67,7 @@ const PASSING: &[(&str, &str, &str, u64)] = &[
     ("", "DependencyViolation", "", 1200),
     ("", "InvalidGroup.InUse", "", 1200),
     ("", "InvalidIPAddress.InUse", "", 300),
+    ("", "InvalidCidrBlock.InUse", "", 300),
     ("", "InvalidPlacementGroup.InUse", "", 600),
     ("Delete", "DeleteConflict", "", 120),
     ("Delete", "ResourceInUseException", "", 600),
@@ -88,7 +99,7 @@ const CREDENTIALS: &[&str] = &[
 ];
 
 const EXISTS: &[&str] =
-    &["AlreadyExists", ".Duplicate", "AlreadyAssociated", "InvalidSubnet.Conflict", "ResourceInUseException"];
+    &["AlreadyExists", "AlreadyOwnedByYou", ".Duplicate", "AlreadyAssociated", "InvalidSubnet.Conflict", "ResourceInUseException"];
 const DENIED: &[&str] = &["AccessDenied", "UnauthorizedOperation", "AuthorizationError"];
 
 const SIGN_IN: &str = "sign in (for example `aws sso login`) or pass --profile, then run the command again";
@@ -155,7 +166,7 @@ fn of_answer(call: &str, operation: &str, status: u16, code: &str, message: &str
 }
 
 /// A call that got no answer from the service.
-fn of_silence(call: String, error: &(dyn Error + 'static), never_sent: bool) -> Fault {
+pub(crate) fn of_silence(call: String, error: &(dyn Error + 'static), never_sent: bool) -> Fault {
     let causes: Vec<_> = std::iter::successors(Some(error), |error| (*error).source()).collect();
     let text = |causes: &[&dyn Error]| causes.iter().map(ToString::to_string).collect::<Vec<_>>().join(": ");
     if let Some(position) = causes.iter().position(|cause| cause.is::<CredentialsError>()) {

@@ -1,7 +1,12 @@
 //! EC2: the network, and launch templates.
 
+pub(crate) mod network;
+mod key_pair;
+mod launch_template;
+mod launch_template_data;
+mod machines;
+mod placement_group;
 mod tags;
-mod vpc;
 
 use aws_sdk_ec2::types::Filter;
 use eksctl_engine::{Registry, Target};
@@ -12,8 +17,13 @@ use crate::Aws;
 /// The most values that one filter takes.
 const FILTER_VALUES: usize = 200;
 
-pub(crate) fn register(aws: &Aws, kinds: &mut Registry, _lookups: &mut Lookups) {
-    kinds.add(vpc::Vpcs(aws.clone()));
+pub(crate) fn register(aws: &Aws, kinds: &mut Registry, lookups: &mut Lookups) {
+    network::register(aws, kinds, lookups);
+    kinds.add(launch_template::LaunchTemplates(aws.clone()));
+    kinds.add(key_pair::KeyPairs(aws.clone()));
+    kinds.add(placement_group::PlacementGroups(aws.clone()));
+    lookups.add(aws, launch_template::existing).add(aws, key_pair::exists);
+    lookups.add(aws, machines::instance_types).add(aws, machines::image);
 }
 
 /// Filters are used in place of lists of ids, in which one missing id fails the whole call.

@@ -1,23 +1,51 @@
+use std::time::{Duration, Instant};
+
 use aws_sdk_eks::operation::update_cluster_config::builders::UpdateClusterConfigFluentBuilder;
 use aws_sdk_eks::types::{
-    CreateAccessConfigRequest, KubernetesNetworkConfigRequest, RollbackConfig, UpdateAccessConfigRequest,
-    VpcConfigRequest,
+    self, ClusterStatus, CreateAccessConfigRequest, KubernetesNetworkConfigRequest, RollbackConfig,
+    UpdateAccessConfigRequest, VpcConfigRequest,
 };
-use eksctl_engine::{Deletion, Driver, Fault, Live, Search, Target, Update};
+use eksctl_engine::{Deletion, Driver, Fault, Live, Pace, Search, Status, Target, Update};
 use eksctl_stack::kinds::cluster::Cluster;
 
 use super::updates::{self, Subject};
 use super::{cluster_requests as requests, cluster_spec, send_map, update_tags};
 use crate::Aws;
 use crate::changes::non_empty;
-use crate::reading::each;
+use crate::ec2::network::leftovers;
+use crate::reading::{IfFound, each};
+
+/// How long a cluster that is being deleted may still show its earlier status.
+const STALE_STATUS: Duration = Duration::from_secs(60);
 
 pub struct Clusters(pub Aws);
 
 impl Clusters {
     async fn read_one(&self, target: &Target<Cluster>) -> Result<Option<Live<Cluster>>, Fault> {
-        let answer = self.0.call(self.0.eks().describe_cluster().name(&target.id).send()).await?;
-        Ok(answer.cluster().map(cluster_spec::live))
+        match self.describe(&target.id).await? {
+            // Its deletion is not over while the group that EKS made for it remains.
+            None if target.deleting => Ok(leftovers::marked_group(&self.0, &target.spec.tags).await?.map(|group| {
+                let reason = format!("EKS has left its security group {group} behind");
+                Live::new(&target.id, target.spec.clone()).status(Status::Failed { reason, retry: false })
+            })),
+            cluster => Ok(cluster.as_ref().map(cluster_spec::live)),
+        }
+    }
+
+    async fn describe(&self, name: &str) -> Result<Option<types::Cluster>, Fault> {
+        let answer = self.0.call(self.0.eks().describe_cluster().name(name).send()).await;
+        Ok(answer.if_found()?.and_then(|answer| answer.cluster))
+    }
+
+    /// Whether the cluster went, or its deletion came to nothing.
+    async fn wait_until_gone(&self, name: &str, pace: &Pace) -> Result<bool, Fault> {
+        let asked = Instant::now();
+        pace.report("deleting");
+        pace.until(|| async {
+            let Some(cluster) = self.describe(name).await? else { return Ok(Some(true)) };
+            Ok((cluster.status != Some(ClusterStatus::Deleting) && asked.elapsed() > STALE_STATUS).then_some(false))
+        })
+        .await
     }
 
     /// EKS takes one type of change a call. This is the first that is due; the engine comes back for the rest.
@@ -142,7 +170,19 @@ impl Driver for Clusters {
         updates::wait(aws, id, Subject::Cluster, started, pace).await
     }
 
-    async fn delete(&self, target: &Target<Cluster>, _: &Deletion) -> Result<(), Fault> {
-        self.0.call(self.0.eks().delete_cluster().name(&target.id).send()).await.map(drop)
+    async fn delete(&self, target: &Target<Cluster>, deletion: &Deletion) -> Result<(), Fault> {
+        let (Target { id, spec, .. }, aws) = (target, &self.0);
+        let mut group = self.describe(id).await?.and_then(|live| live.resources_vpc_config?.cluster_security_group_id);
+        match &group {
+            Some(group) => leftovers::mark_group(aws, group, &spec.tags).await?,
+            None => group = leftovers::marked_group(aws, &spec.tags).await?,
+        }
+        aws.call(aws.eks().delete_cluster().name(id).send()).await.if_found()?;
+        match group {
+            Some(group) if self.wait_until_gone(id, &deletion.pace).await? => {
+                leftovers::delete_cluster_group(aws, &group).await
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -62,6 +62,7 @@ fn spec(cluster: &types::Cluster) -> Cluster {
         name: text(cluster.name()),
         version: text(cluster.version()),
         role_arn: text(cluster.role_arn()),
+        vpc_id: text(vpc.and_then(|vpc| vpc.vpc_id())),
         subnet_ids: vpc.map(|vpc| vpc.subnet_ids().to_vec()).unwrap_or_default(),
         security_group_ids: vpc.map(|vpc| vpc.security_group_ids().to_vec()).unwrap_or_default(),
         public_access: vpc.is_some_and(|vpc| vpc.endpoint_public_access),

@@ -12,6 +12,8 @@ pub struct Cluster<I = String> {
     pub name: String,
     pub version: String,
     pub role_arn: I,
+    /// It follows from the subnets, which can change only within it.
+    pub vpc_id: I,
     pub subnet_ids: Vec<I>,
     pub security_group_ids: Vec<I>,
     pub public_access: bool,
@@ -72,7 +74,7 @@ kind!(
     Rules::new()
         .tagged()
         .claims(&["name"])
-        .replaces(&["roleArn", "ipFamily", "serviceCidr"])
+        .replaces(&["roleArn", "vpcId", "ipFamily", "serviceCidr"])
         .replaces_if("encryptionKeyArn", |live, _| !live.is_null())
         .replaces_if("autoModeRoleArn", |live, _| !live.is_null())
         .optional(&["publicAccessCidrs", "egressMode", "serviceCidr", "supportType", "scalingTier", "autoModeRoleArn"])
@@ -91,3 +93,12 @@ kind!(
         .guard(Guard::Identity)
         .takes(540, 300, 240)
 );
+
+/// Somebody else's cluster, which is only read. It has the id and the outputs of a [`Cluster`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ExistingCluster {
+    pub name: String,
+}
+
+kind!(ExistingCluster, "eks.existing-cluster", Rules::new().claims(&["name"]));

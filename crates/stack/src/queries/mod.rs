@@ -4,3 +4,4 @@ pub mod cluster;
 pub mod identity;
 pub mod dns;
 pub mod network;
+pub mod nodes;

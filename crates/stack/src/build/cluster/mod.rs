@@ -1,14 +1,16 @@
 //! The control plane, with its role, its log group and its key.
 
+mod existing;
 mod parts;
 mod version;
 
-use eksctl_config::{AuthenticationMode, IpFamily, Loaded, Report};
+use eksctl_config::{AuthenticationMode, Loaded, Report};
 use eksctl_engine::{Action, Handle, Input, Kind, Plan};
+pub use existing::look_up;
 pub use version::{Minor, Version, version};
 
 use super::context::text_of;
-use super::network::Network;
+use super::network::{self, Network};
 use super::{Built, Context};
 use crate::kinds::cluster::Cluster;
 
@@ -29,12 +31,14 @@ pub struct ControlPlane {
     pub creator_is_admin: bool,
     /// The principal that created it, or is about to. Unknown once state has been lost.
     pub creator_arn: Option<String>,
+    /// The ARN of the OIDC provider that an existing cluster came with.
+    pub foreign_oidc_provider: Option<String>,
 }
 
 pub fn build(cx: &mut Context, network: &Network, version: Version) -> Built<ControlPlane> {
     let (config, live) = (cx.config, cx.snapshot.live::<Cluster>(&ADDRESS.into()));
     let auto_mode = config.auto_mode_config.enabled == Some(true);
-    let ipv6 = config.kubernetes_network_config.ip_family == Some(IpFamily::Ipv6);
+    let ipv6 = network::is_ipv6(cx);
     let (role, key, creator_arn) =
         (parts::service_role(cx, auto_mode), parts::key(cx), parts::creator(cx, live.as_ref()));
     let (auto_mode_pools, node_role) = parts::auto_mode(cx)?;
@@ -63,10 +67,11 @@ pub fn build(cx: &mut Context, network: &Network, version: Version) -> Built<Con
         name: cx.name().to_owned(),
         version: version.round.to_string(),
         role_arn: Input::from(role_arn),
+        vpc_id: network.vpc_id.clone(),
         subnet_ids: network.control_plane_subnets.clone(),
         security_group_ids: network.control_plane_groups.clone(),
         public_access,
-        private_access: vpc.cluster_endpoints.private_access.unwrap_or(private_cluster || !vpc.is_existing()),
+        private_access: network::private_access(cx),
         public_access_cidrs: public_access.then_some(cidrs),
         egress_mode: vpc.control_plane_egress_mode.clone(),
         ip_family: if ipv6 { "ipv6" } else { "ipv4" }.to_owned(),
@@ -100,6 +105,12 @@ pub fn build(cx: &mut Context, network: &Network, version: Version) -> Built<Con
     let handle = cx.graph.add(ADDRESS, spec);
     cx.graph.after(&handle, needs);
 
+    publish(cx, &handle);
+    let creator_is_admin = live.map_or(creator_is_admin, |live| live.creator_is_admin);
+    Ok(ControlPlane { handle, version, ipv6, auto_mode, authentication_mode, creator_is_admin, creator_arn, foreign_oidc_provider: None })
+}
+
+fn publish(cx: &mut Context, handle: &Handle<Cluster>) {
     let outputs = [
         ("clusterName", handle.id()),
         ("clusterARN", handle.get(Cluster::ARN)),
@@ -111,8 +122,6 @@ pub fn build(cx: &mut Context, network: &Network, version: Version) -> Built<Con
         ("region", cx.account.region.as_str().into()),
     ];
     outputs.into_iter().for_each(|(name, value)| cx.graph.output(name, value));
-    let creator_is_admin = live.map_or(creator_is_admin, |live| live.creator_is_admin);
-    Ok(ControlPlane { handle, version, ipv6, auto_mode, authentication_mode, creator_is_admin, creator_arn })
 }
 
 /// The mode only moves towards `API`, so a file that names none leaves a cluster there.

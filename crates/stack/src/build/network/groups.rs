@@ -17,7 +17,7 @@ pub enum Peer {
     Group(Input),
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Ports {
     All,
     Tcp(u16, u16),

@@ -32,7 +32,7 @@ pub fn check(check: &mut Check) {
         .for_each(|(at, one)| mapping(check, &at, one));
 
     let providers = || each(&Path::new("identityProviders"), &config.identity_providers);
-    check.unique("identity provider", providers().map(|(at, provider)| (at.key("name"), &provider.name)));
+    providers().skip(1).for_each(|(at, _)| check.fail(&at, "a cluster takes one identity provider", "keep only one"));
     providers().for_each(|(at, provider)| check.tags(&at, &provider.tags));
 }
 

@@ -22,7 +22,7 @@ pub fn check(check: &mut Check) {
     ];
     check.at_most_one(&at, &fargate);
 
-    if !on(iam.with_oidc) && !check.is_broken(&at.key("withOIDC")) {
+    if !on(iam.with_oidc) && !on(check.config.existing_cluster) && !check.is_broken(&at.key("withOIDC")) {
         check.forbid(&at, &[("serviceAccounts", !iam.service_accounts.is_empty())], "without `withOIDC: true`");
     }
     let accounts = || each(&at.key("serviceAccounts"), &iam.service_accounts);
@@ -115,6 +115,9 @@ fn pod_identity(check: &mut Check, at: &Path, identity: &PodIdentityAssociation)
     if identity.permission_policy_name.is_some() {
         check.at_least_one(at, &permissions[1..2]);
     }
+    if !on(identity.disable_session_tags) && !check.is_broken(&at.key("disableSessionTags")) {
+        check.forbid(at, &[("policy", identity.policy.is_some())], "without `disableSessionTags: true`");
+    }
     policy(check, &at.key("permissionPolicy"), identity.permission_policy.as_ref());
     check.tags(at, &identity.tags);
 }
@@ -133,6 +136,15 @@ fn addon(check: &mut Check, at: &Path, addon: &Addon) {
         ("useDefaultPodIdentityAssociations", on(addon.use_default_pod_identity_associations)),
     ];
     check.at_most_one(at, &ways);
+    for (at, identity) in each(&at.key("podIdentityAssociations"), &addon.pod_identity_associations) {
+        let beyond_a_role = [
+            ("createServiceAccount", on(identity.create_service_account)),
+            ("targetRoleARN", identity.target_role_arn.is_some()),
+            ("disableSessionTags", on(identity.disable_session_tags)),
+            ("tags", identity.role_arn.is_some() && !identity.tags.is_empty()),
+        ];
+        check.forbid(&at, &beyond_a_role, "in an add-on's pod identity, for which EKS takes only a role");
+    }
     policy(check, &at.key("attachPolicy"), addon.attach_policy.as_ref());
     check.tags(at, &addon.tags);
 }

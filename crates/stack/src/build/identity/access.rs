@@ -8,8 +8,10 @@ use eksctl_engine::{Address, Handle, Input, Kind, Tags};
 use super::principal::Principal;
 use crate::build::cluster::ControlPlane;
 use crate::build::context::text_of;
+use crate::build::nodes::Compute;
 use crate::build::{Built, Context};
 use crate::kinds::access::{AccessEntry, AccessPolicy, IdentityProvider};
+use crate::kinds::addon::Addon;
 use crate::kinds::iam::Role;
 use crate::queries::cluster::RoleArn;
 
@@ -121,7 +123,8 @@ fn with_path(cx: &mut Context, at: &Address, arn: &str, field: &str) -> Built<St
     }
 }
 
-pub fn identity_provider(cx: &mut Context, cluster: &ControlPlane) {
+/// EKS holds the cluster for many minutes over this, so it comes after the nodes and the add-ons.
+pub fn identity_provider(cx: &mut Context, cluster: &ControlPlane, compute: &Compute) {
     for listed in &cx.config.identity_providers {
         let spec = IdentityProvider {
             cluster: cluster.handle.id(),
@@ -135,6 +138,9 @@ pub fn identity_provider(cx: &mut Context, cluster: &ControlPlane) {
             required_claims: listed.required_claims.clone(),
             tags: cx.tags(&listed.tags),
         };
-        cx.graph.add(Address::from("identityProviders").child(&listed.name), spec);
+        let addons = cx.graph.nodes().filter(|(_, node)| node.kind() == Addon::NAME).map(|(at, _)| at);
+        let earlier: Vec<_> = addons.chain(&compute.ready).cloned().collect();
+        let provider = cx.graph.add(Address::from("identityProviders").child(&listed.name), spec);
+        cx.graph.after(provider, earlier);
     }
 }

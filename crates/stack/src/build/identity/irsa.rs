@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{on, policies};
 use crate::build::cluster::ControlPlane;
+use crate::build::context::OIDC_PROVIDER;
 use crate::build::kube::{self, ServiceAccountWish};
 use crate::build::role::{RoleWish, role};
 use crate::build::{Built, Context};
@@ -13,19 +14,24 @@ use crate::kinds::cluster::Cluster;
 use crate::kinds::iam::{OidcProvider, Role};
 use crate::policy;
 
-const PROVIDER: &str = "iam.oidcProvider";
 /// The same in every partition.
 const AUDIENCE: &str = "sts.amazonaws.com";
 const ROLE_ANNOTATION: &str = "eks.amazonaws.com/role-arn";
 
 pub fn build(cx: &mut Context, cluster: &ControlPlane) -> Built {
-    if !on(cx.config.iam.with_oidc) {
+    if !cx.with_oidc() {
         return Ok(());
     }
-    let (url, audiences) = (cluster.handle.get(Cluster::ISSUER), vec![AUDIENCE.to_owned()]);
-    let provider = cx.graph.add(PROVIDER, OidcProvider { url, audiences, tags: cx.tags(Tags::new()) });
-    cx.graph.output("oidcProviderARN", provider.id());
+    if cluster.foreign_oidc_provider.is_none() {
+        let (url, audiences) = (cluster.handle.get(Cluster::ISSUER), vec![AUDIENCE.to_owned()]);
+        cx.graph.add(OIDC_PROVIDER, OidcProvider { url, audiences, tags: cx.tags(Tags::new()) });
+    }
+    cx.graph.output("oidcProviderARN", provider_arn(cluster));
     cx.each(&cx.config.iam.service_accounts, |cx, account| service_account(cx, cluster, account)).map(drop)
+}
+
+fn provider_arn(cluster: &ControlPlane) -> Input {
+    cluster.foreign_oidc_provider.as_ref().map_or_else(|| Handle::<OidcProvider>::at(OIDC_PROVIDER).id(), Input::from)
 }
 
 /// Trusts the service accounts of a namespace that match a name or a pattern; with neither, all of the cluster's.
@@ -42,7 +48,7 @@ pub fn trust(cluster: &ControlPlane, subject: Option<(&str, &str)>) -> Value {
     };
     policy::document([json!({
         "Effect": "Allow",
-        "Principal": {"Federated": Handle::<OidcProvider>::at(PROVIDER).id()},
+        "Principal": {"Federated": provider_arn(cluster)},
         "Action": "sts:AssumeRoleWithWebIdentity",
         "Condition": condition,
     })])
@@ -76,7 +82,7 @@ fn service_account(cx: &mut Context, cluster: &ControlPlane, account: &ServiceAc
                 name: account.role_name.clone(),
                 trust: trust(cluster, Some((namespace, account.subject_pattern.as_ref().unwrap_or(&metadata.name)))),
                 boundary: account.permissions_boundary.clone(),
-                inline: account.attach_policy.iter().map(|own| (policies::OWN.to_owned(), own.clone())).collect(),
+                inline: account.attach_policy.iter().map(|own| (policies::OWN.to_owned(), cx.document(own))).collect(),
                 tags: account.tags.clone(),
                 ..RoleWish::default()
             };

@@ -31,13 +31,13 @@ pub fn before_nodes(cx: &mut Context, cluster: &ControlPlane) -> Built<NodeNeeds
 }
 
 pub fn after_nodes(cx: &mut Context, cluster: &ControlPlane, compute: &Compute) -> Built {
-    access::identity_provider(cx, cluster);
     let parts = [
         addons::after_nodes(cx, cluster, compute),
         mappings::build(cx, cluster),
         access::entries(cx, cluster),
         administrators::check(cx, cluster),
     ];
+    access::identity_provider(cx, cluster, compute);
     parts.into_iter().collect()
 }
 

@@ -46,7 +46,7 @@ pub fn role_of(
     }
     if let Some(document) = &identity.permission_policy {
         let name = identity.permission_policy_name.as_deref().unwrap_or(policies::OWN);
-        if wish.inline.insert(name.to_owned(), document.clone()).is_some() {
+        if wish.inline.insert(name.to_owned(), cx.document(document)).is_some() {
             let message = format!("the role already has a policy named {name}");
             return Err(cx.reject(address.as_str(), message, "choose another `permissionPolicyName`"));
         }

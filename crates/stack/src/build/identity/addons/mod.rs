@@ -35,7 +35,7 @@ pub fn before_nodes(cx: &mut Context, cluster: &ControlPlane) -> Built<NodeNeeds
     if cni.is_none() && has_windows(cx.config) {
         cx.graph.notice("addons", "Windows nodes need `enable-windows-ipam` in the amazon-vpc-cni ConfigMap");
     }
-    let cni_has_role = cni.map_or(on(cx.config.iam.with_oidc), |(_, has_role)| has_role);
+    let cni_has_role = cni.map_or(on(cx.config.iam.with_oidc) && cx.existing.is_none(), |(_, has_role)| has_role);
     Ok(NodeNeeds { ready: early.iter().map(address).collect(), cni_has_role })
 }
 
@@ -115,16 +115,19 @@ fn configuration(listed: &Listed, setting: Option<(&str, &str)>) -> Option<Strin
 /// Every add-on that the cluster should have, with its name in lower case.
 fn wanted(cx: &Context) -> Vec<Listed> {
     let config = cx.config;
-    let by_default = !on(config.addons_config.disable_default_addons);
+    let by_default = !on(config.addons_config.disable_default_addons) && cx.existing.is_none();
     // Auto Mode's own nodes have networking, DNS and the agent built in.
-    let is_plain = !on(config.auto_mode_config.enabled);
+    let existing = cx.existing.as_ref();
+    let is_plain = !on(config.auto_mode_config.enabled) && !existing.is_some_and(|facts| facts.cluster.auto_mode);
+    let has_foreign_agent = existing.is_some_and(|facts| facts.addons.contains(AGENT))
+        && cx.snapshot.id(&Address::from("addons").child(AGENT)).is_none();
     let has_groups = !config.managed_node_groups.is_empty() || !config.node_groups.is_empty();
     let implied = [
         (CNI, by_default && (is_plain || has_groups)),
         (KUBE_PROXY, by_default && (is_plain || has_groups)),
         (COREDNS, by_default && (is_plain || has_groups || !config.fargate_profiles.is_empty())),
         (METRICS_SERVER, by_default && cx.account.partition == "aws"),
-        (AGENT, uses_pod_identity(config) && (is_plain || has_groups)),
+        (AGENT, uses_pod_identity(config) && (is_plain || has_groups) && !has_foreign_agent),
     ];
     let mut addons: Vec<_> =
         config.addons.iter().map(|listed| Listed { name: listed.name.to_lowercase(), ..listed.clone() }).collect();

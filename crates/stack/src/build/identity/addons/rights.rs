@@ -36,7 +36,7 @@ pub fn build(cx: &mut Context, cluster: &ControlPlane, listed: &Listed, choice: 
 }
 
 fn choose(cx: &mut Context, cluster: &ControlPlane, listed: &Listed, choice: &Choice) -> Built<Rights> {
-    let (at, with_oidc) = (address(listed), on(cx.config.iam.with_oidc));
+    let (at, with_oidc) = (address(listed), cx.with_oidc());
     if let Some(arn) = &listed.service_account_role_arn {
         return Ok(Rights { role_arn: Some(arn.into()), ..Rights::default() });
     }
@@ -45,7 +45,7 @@ fn choose(cx: &mut Context, cluster: &ControlPlane, listed: &Listed, choice: &Ch
     }
     let mut wish = new_role(listed);
     policies::given(cx.account, &listed.attach_policy_arns, &listed.well_known_policies, &mut wish);
-    wish.inline.extend(listed.attach_policy.clone().map(|document| (policies::OWN.to_owned(), document)));
+    wish.inline.extend(listed.attach_policy.iter().map(|document| (policies::OWN.to_owned(), cx.document(document))));
     if wish.has_policies() && !with_oidc {
         let hint = "set `iam.withOIDC: true`, or use `podIdentityAssociations`";
         return Err(cx.reject(at.as_str(), "its role needs the cluster's OIDC provider", hint));

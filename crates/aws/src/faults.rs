@@ -59,10 +59,36 @@ const PASSING: &[(&str, &str, &str, u64)] = &[
     ("", "ScalingActivityInProgress", "", 900),
     ("", "InstanceRefreshInProgress", "", 3600),
     ("", "ResourceContention", "", 120),
+    ("", "InvalidDBInstanceState", "", 3600),
+    ("", "InvalidDBInstanceStateFault", "", 3600),
+    ("", "InvalidDBSnapshotState", "", 1800),
+    ("", "InvalidDBParameterGroupState", "", 600),
+    ("", "InvalidDBSubnetGroupStateFault", "", 600),
+    ("Modify", "InvalidReplicationGroupState", "", 3600),
+    ("Delete", "InvalidReplicationGroupState", "", 3600),
+    ("Increase", "InvalidReplicationGroupState", "", 3600),
+    ("Decrease", "InvalidReplicationGroupState", "", 3600),
+    ("AddTags", "InvalidReplicationGroupState", "", 3600),
+    ("RemoveTags", "InvalidReplicationGroupState", "", 3600),
+    ("", "InvalidCacheClusterState", "", 3600),
+    ("Delete", "InvalidSnapshotState", "", 1800),
+    ("", "CacheSubnetGroupInUse", "", 600),
+    ("", "IncorrectFileSystemLifeCycleState", "", 300),
+    ("", "IncorrectMountTargetState", "", 300),
+    ("", "FileSystemInUse", "", 300),
+    ("CreateSecret", "InvalidRequestException", "scheduled for deletion", 120),
+    ("CreateSecret", "InvalidRequestException", "was deleted", 120),
+    // Other services are slow to learn of a new subnet or group.
+    ("", "InvalidSubnet", "", 60),
+    ("CreateDBInstance", "InvalidParameterValue", "security group", 60),
+    ("RestoreDBInstance", "InvalidParameterValue", "security group", 60),
+    ("CreateReplicationGroup", "InvalidParameterValue", "security group", 60),
     // An earlier call went through, and reads have not caught up.
     ("Update", "InvalidParameterException", "No changes needed", 60),
     ("Update", "InvalidParameterException", "already at the desired configuration", 60),
     ("Update", "InvalidParameterException", "Unsupported authentication mode update", 60),
+    ("Modify", "InvalidParameterCombination", "No modifications were requested", 60),
+    ("", "NoOperationFault", "", 60),
     // What used it has gone, but its network interfaces linger.
     ("", "DependencyViolation", "", 1200),
     ("", "InvalidGroup.InUse", "", 1200),
@@ -99,7 +125,7 @@ const CREDENTIALS: &[&str] = &[
 ];
 
 const EXISTS: &[&str] =
-    &["AlreadyExists", "AlreadyOwnedByYou", ".Duplicate", "AlreadyAssociated", "InvalidSubnet.Conflict", "ResourceInUseException"];
+    &["AlreadyExists", "AlreadyOwnedByYou", ".Duplicate", "AlreadyAssociated", "InvalidSubnet.Conflict", "MountTargetConflict", "ResourceExistsException", "ResourceInUseException"];
 const DENIED: &[&str] = &["AccessDenied", "UnauthorizedOperation", "AuthorizationError"];
 
 const SIGN_IN: &str = "sign in (for example `aws sso login`) or pass --profile, then run the command again";

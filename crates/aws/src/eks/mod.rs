@@ -7,8 +7,14 @@ mod addon_offers;
 mod cluster;
 mod cluster_requests;
 mod cluster_spec;
+mod existing;
+mod fargate_profile;
 mod identity_provider;
+mod node_group;
+mod node_group_spec;
 mod pod_identity;
+pub(crate) mod kubernetes;
+mod token;
 mod updates;
 mod versions;
 
@@ -21,7 +27,12 @@ use crate::Aws;
 use crate::changes::MapChanges;
 
 pub(crate) fn register(aws: &Aws, kinds: &mut Registry, lookups: &mut Lookups) {
+    eksctl_kube::Clusters::new(aws.clone()).register(kinds);
     kinds.add(cluster::Clusters(aws.clone()));
+    kinds.add(existing::ExistingClusters(aws.clone()));
+    lookups.add(aws, existing::find);
+    kinds.add(node_group::NodeGroups(aws.clone()));
+    kinds.add(fargate_profile::FargateProfiles(aws.clone()));
     kinds.add(addon::Addons(aws.clone()));
     kinds.add(access_entry::AccessEntries(aws.clone()));
     kinds.add(access_policy::AccessPolicies(aws.clone()));

@@ -2,6 +2,7 @@
 
 mod attachment;
 mod inline_policy;
+mod instance_profile;
 mod oidc_provider;
 mod policy;
 mod role;
@@ -20,6 +21,8 @@ pub(crate) fn register(aws: &Aws, kinds: &mut Registry, lookups: &mut Lookups) {
     kinds.add(oidc_provider::OidcProviders(aws.clone()));
     kinds.add(attachment::Attachments(aws.clone()));
     kinds.add(inline_policy::InlinePolicies(aws.clone()));
+    kinds.add(instance_profile::InstanceProfiles(aws.clone()));
+    lookups.add(aws, instance_profile::role);
     lookups.add(aws, role::role_arn);
 }
 

@@ -7,21 +7,33 @@ mod identity;
 mod kube;
 mod network;
 mod nodes;
+mod outputs;
 mod references;
 mod role;
 
-pub(crate) use cluster::check_plan;
-pub(crate) use context::{Built, Context};
+pub(crate) use context::{Built, Context, Halt};
 
 pub(crate) fn all(cx: &mut Context) -> Built {
-    // Both are begun before either can halt, so that their questions are asked together.
-    let version = cluster::version(cx);
-    let network = network::build(cx)?;
-    let cluster = cluster::build(cx, &network, version?)?;
+    let (network, cluster) = if cx.config.existing_cluster == Some(true) {
+        cluster::look_up(cx)?
+    } else {
+        // Both are begun before either can halt, so that their questions are asked together.
+        let version = cluster::version(cx);
+        let network = network::build(cx)?;
+        let cluster = cluster::build(cx, &network, version?)?;
+        (network, cluster)
+    };
     network::connect(cx, &network, &cluster)?;
     let data = data::build(cx, &network, &cluster);
     let early = identity::before_nodes(cx, &cluster);
     let compute = nodes::build(cx, &network, &cluster, early.as_ref().unwrap_or(&identity::NodeNeeds::default()));
     identity::after_nodes(cx, &cluster, compute.as_ref().unwrap_or(&nodes::Compute::default()))?;
-    data.and(early).and(compute).map(drop)
+    data.and(early).and(compute)?;
+    outputs::build(cx)
+}
+
+/// What only the finished plan can show.
+pub(crate) fn check_plan(loaded: &eksctl_config::Loaded, plan: &eksctl_engine::Plan) -> Result<(), eksctl_config::Report> {
+    cluster::check_plan(loaded, plan)?;
+    data::check_plan(loaded, plan)
 }

@@ -37,6 +37,8 @@ pub mod kms;
 pub mod kube;
 pub mod logs;
 pub mod network;
+pub mod nodes;
+pub mod nodes_launch;
 pub mod secret;
 pub mod route53;
 pub mod s3;

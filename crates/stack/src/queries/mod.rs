@@ -5,3 +5,4 @@ pub mod identity;
 pub mod dns;
 pub mod network;
 pub mod nodes;
+pub mod stores;

@@ -137,6 +137,13 @@ pub struct Search {
     pub whole_stack: bool,
 }
 
+impl Search {
+    /// Whether a resource with these tags is one of those looked for.
+    pub fn matches(&self, tags: &Tags) -> bool {
+        self.tags.iter().all(|(key, value)| tags.get(key) == Some(value))
+    }
+}
+
 /// A change to make in place.
 pub struct Update<K> {
     /// The resource's id.

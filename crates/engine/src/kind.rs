@@ -228,7 +228,7 @@ impl Rules {
     /// Whether a change of `field` is always made in place.
     pub fn updates_in_place(&self, field: &str) -> bool {
         let rule = self.field(field);
-        rule.replaces.is_none() && !matches!(rule.mode, Mode::CreateOnly | Mode::Setting)
+        !self.remnant && rule.replaces.is_none() && !matches!(rule.mode, Mode::CreateOnly | Mode::Setting)
     }
 
     /// Every field that a rule names.

@@ -32,7 +32,7 @@ pub use owner::{STACK_TAG, TAG_PREFIX, TOKEN_TAG, Tags, short_hash};
 pub use pace::{Pace, Timing};
 pub use planning::{Action, After, Change, FieldChange, Notice, Plan, Preview, SavedPlan, Snapshot};
 pub use registry::Registry;
-pub use remnant::{Remnant, is_remnant};
+pub use remnant::{Remnant, is_remnant, may_be_remnant};
 pub use state::State;
 pub use tokio_util::sync::CancellationToken;
 

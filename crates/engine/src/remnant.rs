@@ -30,6 +30,11 @@ pub(crate) fn id(origin: &str, token: &str, of_destroy: bool) -> String {
     format!("{origin}{}", suffix(token, of_destroy))
 }
 
+/// Whether the id has the form of a remnant's, for a service that must be asked for each one's tags.
+pub fn may_be_remnant(id: &str) -> bool {
+    matches!(id.rsplit('-').nth(1), Some("final" | "removed"))
+}
+
 /// Whether this is a remnant. Copies that people make inherit the same tags, and are theirs.
 pub fn is_remnant(id: &str, tags: &Tags) -> bool {
     tags.get(owner::TOKEN).is_some_and(|token| [true, false].iter().any(|&of| id.ends_with(&suffix(token, of))))

@@ -151,7 +151,10 @@ impl<'a> Wanted<'a> {
         if !rules.tagged {
             // With no tags to go by, it is ours if it is tied to a resource of ours.
             let diff = Diff { rules, want, applied: want, live: &live.spec };
-            let refers = |name: &String| self.node.fields.get(name).is_some_and(|expr| !expr.references().is_empty());
+            let is_borrowed = |address| snapshot.at(address).is_some_and(|(_, record, _)| record.borrowed);
+            let refers = |name: &String| {
+                self.node.fields.get(name).is_some_and(|expr| expr.references().iter().any(|r| !is_borrowed(&r.address)))
+            };
             let known = |name: &String| !self.decision.unknown.contains_key(name);
             let tied = diff.fields().any(|(name, s)| refers(name) && known(name) && s.is_compared() && !s.differs());
             return match (holds_name, tied || self.node.adopts) {

@@ -34,7 +34,7 @@ pub trait Store: Send + Sync {
 
 /// The right to write. Each write is durable when it returns, and fails if the lock has been lost.
 #[async_trait]
-pub trait Writer: Send {
+pub trait Writer: Send + Sync {
     /// Adds one line to the journal.
     async fn append(&mut self, line: Vec<u8>) -> Result<(), Error>;
 

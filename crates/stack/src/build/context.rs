@@ -7,7 +7,11 @@ use eksctl_engine::{Fault, Graph, Snapshot, Tags, short_hash};
 use serde::Deserialize;
 
 use crate::facts::{Answers, Question, question};
+use crate::queries::cluster::ClusterFacts;
 use crate::{Account, Error, Platform, Query};
+
+/// The address of the provider that the stack makes.
+pub const OIDC_PROVIDER: &str = "iam.oidcProvider";
 
 /// This part cannot be built now: it waits for an answer, or an error has been noted.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +26,8 @@ pub struct Context<'a> {
     pub snapshot: &'a Snapshot,
     pub update_pins: bool,
     pub graph: Graph,
+    /// The cluster of `existingCluster: true`, once it has been looked up.
+    pub existing: Option<ClusterFacts>,
     loaded: &'a Loaded,
     answers: &'a Answers,
     questions: BTreeSet<Question>,
@@ -32,9 +38,9 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(platform: &'a Platform, snapshot: &'a Snapshot, answers: &'a Answers) -> Self {
         let Platform { loaded, account, update_pins, .. } = platform;
-        let (graph, questions, diagnostics, fault) = Default::default();
+        let (graph, existing, questions, diagnostics, fault) = Default::default();
         let (config, update_pins) = (&loaded.config, *update_pins);
-        Self { config, account, snapshot, update_pins, graph, loaded, answers, questions, diagnostics, fault }
+        Self { config, account, snapshot, update_pins, graph, existing, loaded, answers, questions, diagnostics, fault }
     }
 
     /// The graph, or the questions to answer before the next try.
@@ -67,7 +73,7 @@ impl<'a> Context<'a> {
             self.questions.insert(question);
             return Err(Halt(()));
         };
-        let typed = |value| Q::Answer::deserialize(value).map_err(|error| Fault::refused(error.to_string()));
+        let typed = |value: &serde_json::Value| Q::Answer::deserialize(value).map_err(|error| Fault::refused(error.to_string()));
         Ok(answer.as_ref().map_err(Fault::clone).and_then(typed))
     }
 
@@ -90,6 +96,16 @@ impl<'a> Context<'a> {
     /// The cluster's name.
     pub fn name(&self) -> &'a str {
         &self.config.metadata.name
+    }
+
+    /// Whether IAM has a provider for the cluster's issuer, or is to get one.
+    pub fn with_oidc(&self) -> bool {
+        self.config.iam.with_oidc == Some(true) || self.foreign_oidc_provider().is_some()
+    }
+
+    /// The ARN of the provider that an existing cluster came with.
+    pub fn foreign_oidc_provider(&self) -> Option<String> {
+        self.existing.as_ref()?.oidc_provider.clone().filter(|_| self.snapshot.id(&OIDC_PROVIDER.into()).is_none())
     }
 
     /// The tags of `metadata`, with an item's own over them. The engine adds those of ownership.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::style::bare;
 
 /// How much of a long text is shown on each side of its change.
-const CONTEXT: usize = 40;
+const CONTEXT: usize = 20;
 /// A new value that is longer than this is shown part by part.
 const ONE_LINE: usize = 80;
 
@@ -47,7 +47,11 @@ fn compare(path: &str, before: &Value, after: &Value, found: &mut Vec<Difference
         _ if before == after => return,
         (Value::Object(_), Value::Object(_)) => compare_maps(path, before, after, found),
         (Value::Null, Value::Object(_)) if is_long(after) => compare_maps(path, before, after, found),
-        (Value::Array(before), Value::Array(after)) => compare_lists(path, before, after, found),
+        (Value::Array(old), Value::Array(new))
+            if is_long(before) || is_long(after) || new.iter().any(Value::is_object) =>
+        {
+            compare_lists(path, old, new, found)
+        }
         (Value::Null, Value::Array(items)) if is_long(after) => compare_lists(path, &[], items, found),
         (Value::String(before), Value::String(after)) => compare_texts(path, before, after, found),
         _ => {}

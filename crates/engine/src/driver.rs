@@ -39,6 +39,11 @@ pub trait Driver: Send + Sync + 'static {
         deletion: &Deletion,
     ) -> impl Future<Output = Result<(), Fault>> + Send;
 
+    /// What others have put in it that `delete` removes too, for the plan of a `destroy` to list.
+    fn collateral(&self, _target: &Target<Self::Kind>) -> impl Future<Output = Result<Vec<String>, Fault>> + Send {
+        async { Ok(Vec::new()) }
+    }
+
     /// Whether `destroy` should keep it. Asked only of kinds with [`Guard::Data`](crate::Guard::Data).
     fn holds_data(&self, _target: &Target<Self::Kind>) -> impl Future<Output = Result<bool, Fault>> + Send {
         async { Ok(true) }

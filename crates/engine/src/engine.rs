@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use crate::planning::plan::RELEASE;
-use crate::planning::{Discovery, as_applied, data_holders, decide, realign, refresh, sweep, take_contained};
+use crate::planning::{Discovery, as_applied, collateral, data_holders, decide, realign, refresh, sweep, take_contained};
 use crate::state::Session;
 use crate::{Address, ApplyOptions, Error, Graph, Pace, Plan, Registry, Report, SavedPlan, Snapshot, State, Timing};
 
@@ -79,6 +79,9 @@ impl Engine {
         }
         let mut plan = Plan::new(registry, goal, wanted, snapshot, &holders, blueprint.files())?;
         plan.preview.renamed = renamed;
+        if goal != Goal::Apply {
+            plan.preview.notices.extend(collateral(registry, &plan.removals, &pace).await?);
+        }
         Ok(plan)
     }
 

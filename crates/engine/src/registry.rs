@@ -97,6 +97,7 @@ pub(crate) trait Erased: Send + Sync {
     async fn create(&self, spec: &Fields, token: &str) -> Result<String, Fault>;
     async fn update(&self, update: Update<Fields>) -> Result<(), Fault>;
     async fn delete(&self, target: &Target<Fields>, deletion: &Deletion) -> Result<(), Fault>;
+    async fn collateral(&self, target: &Target<Fields>) -> Result<Vec<String>, Fault>;
     async fn holds_data(&self, target: &Target<Fields>) -> Result<bool, Fault>;
 }
 
@@ -122,6 +123,10 @@ impl<D: Driver> Erased for D {
 
     async fn delete(&self, target: &Target<Fields>, deletion: &Deletion) -> Result<(), Fault> {
         Driver::delete(self, &typed_target(target)?, deletion).await
+    }
+
+    async fn collateral(&self, target: &Target<Fields>) -> Result<Vec<String>, Fault> {
+        Driver::collateral(self, &typed_target(target)?).await
     }
 
     async fn holds_data(&self, target: &Target<Fields>) -> Result<bool, Fault> {

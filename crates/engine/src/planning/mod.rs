@@ -17,5 +17,5 @@ pub(crate) use planner::{Decision, Work, decide};
 pub use preview::{Action, After, Change, FieldChange, Notice, Preview};
 pub(crate) use recover::{as_applied, realign, sweep};
 pub(crate) use refresh::refresh;
-pub(crate) use removals::{Fate, Removal, data_holders, kept_with, removals, take_contained};
+pub(crate) use removals::{Fate, Removal, collateral, data_holders, kept_with, removals, take_contained};
 pub use snapshot::Snapshot;

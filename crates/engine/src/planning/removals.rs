@@ -6,7 +6,7 @@ use futures::future::try_join_all;
 
 use super::{Decision, Snapshot};
 use crate::state::Record;
-use crate::{Class, Error, Guard, Pace, Registry, State, Status};
+use crate::{Class, Error, Guard, Notice, Pace, Registry, State, Status};
 
 /// A resource that no node stands for.
 #[derive(Clone, Debug)]
@@ -70,6 +70,22 @@ pub(crate) async fn data_holders(
                 }
             });
         }
+    }
+    Ok(try_join_all(questions).await?.into_iter().flatten().collect())
+}
+
+/// Remarks on what is not the stack's and goes with `removals` all the same.
+pub(crate) async fn collateral(registry: &Registry, removals: &[Removal], pace: &Pace) -> Result<Vec<Notice>, Error> {
+    let mut questions = Vec::new();
+    for Removal { record, .. } in removals.iter().filter(|removal| removal.fate == Fate::Delete) {
+        let (kind, Some(target)) = (registry.get(&record.kind)?, record.target()) else { continue };
+        questions.push(async move {
+            let found = pace.retry(|| kind.driver.collateral(&target)).await;
+            let notice = |what| Notice { address: record.address.clone(), message: format!("{what} goes with it") };
+            found
+                .map(|found| found.into_iter().map(notice).collect::<Vec<_>>())
+                .map_err(|f| Error::read(&record.address, f))
+        });
     }
     Ok(try_join_all(questions).await?.into_iter().flatten().collect())
 }

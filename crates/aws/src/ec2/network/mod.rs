@@ -12,6 +12,7 @@ mod association;
 mod egress_only_gateway;
 mod endpoint;
 mod foreign_tag;
+mod guard_duty;
 mod internet_gateway;
 mod ipv6_range;
 pub(crate) mod leftovers;

@@ -5,7 +5,7 @@ use eksctl_engine::{Deletion, Driver, Fault, Live, Search, Status, Target, Updat
 use eksctl_stack::kinds::network::Subnet;
 
 use super::leftovers::{self, Scope};
-use super::{FILTER_VALUES, by_claim, filter, flag, id_filter, tags};
+use super::{FILTER_VALUES, by_claim, filter, flag, guard_duty, id_filter, tags};
 use crate::Aws;
 use crate::reading::{required, text};
 
@@ -109,7 +109,8 @@ impl Driver for Subnets {
         tags::update(&self.0, id, &live.tags, &want.tags).await
     }
 
-    async fn delete(&self, Target { id, spec, .. }: &Target<Subnet>, _: &Deletion) -> Result<(), Fault> {
+    async fn delete(&self, Target { id, spec, .. }: &Target<Subnet>, deletion: &Deletion) -> Result<(), Fault> {
+        guard_duty::vacate(&self.0, &spec.vpc_id, id, deletion.whole_stack).await?;
         let delete = || self.0.call(self.0.ec2().delete_subnet().subnet_id(id).send());
         leftovers::delete_past(&self.0, Scope::Subnet { id, vpc_id: &spec.vpc_id }, &spec.tags, delete).await
     }

@@ -4,7 +4,7 @@ use eksctl_stack::kinds::network::Vpc;
 use futures::future::try_join;
 
 use super::leftovers::{self, Scope};
-use super::{by_tags, filter, flag, tags};
+use super::{by_tags, filter, flag, guard_duty, tags};
 use crate::Aws;
 use crate::reading::{each, required, text};
 
@@ -65,7 +65,12 @@ impl Driver for Vpcs {
     }
 
     async fn delete(&self, Target { id, spec, .. }: &Target<Vpc>, _: &Deletion) -> Result<(), Fault> {
+        guard_duty::remove_all(&self.0, id).await?;
         let delete = || self.0.call(self.0.ec2().delete_vpc().vpc_id(id).send());
         leftovers::delete_past(&self.0, Scope::Vpc(id), &spec.tags, delete).await
+    }
+
+    async fn collateral(&self, target: &Target<Vpc>) -> Result<Vec<String>, Fault> {
+        guard_duty::list(&self.0, &target.id).await
     }
 }

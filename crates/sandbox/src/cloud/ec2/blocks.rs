@@ -44,6 +44,12 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
     match action {
         "CreateVpc" | "CreateSubnet" => {
             if is_subnet {
+                let zone = params.get_text("AvailabilityZone").unwrap_or(&cloud.region);
+                require!(
+                    zone.starts_with(&cloud.region),
+                    INVALID,
+                    "Value ({zone}) for parameter availabilityZone is invalid."
+                );
                 check_subnet_blocks(cloud, &vpc, &params)?;
             }
             let ipv6 = params["Ipv6CidrBlock"].take();
@@ -74,6 +80,7 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
             let (field, set) =
                 if params.has("CidrBlock") { ("CidrBlock", IPV4_SET) } else { ("Ipv6CidrBlock", IPV6_SET) };
             let mut link = link(kind.resource_type, field, &params[field]);
+            link.copy(&params, &["Ipv6Pool"]);
             // An emulator that has such blocks checks its subnets against them.
             if set == IPV4_SET
                 && let Some(answer) = if_implemented(cloud.ask_ec2(action, &params))?

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::kinds::{ENDPOINT, GROUP, Kind, SUBNET, is_live};
-use super::{Cloud, filter, network, new_id};
+use super::{Cloud, filter, network, new_id, offers};
 use crate::error::{Answer, AwsError, Result};
 use crate::json::{Fields, now};
 
@@ -53,8 +53,8 @@ fn describe_services(cloud: &mut Cloud, params: &Value) -> Answer {
     if let Some(name) = wanted.iter().find(|name| !services.iter().any(|service| service.0 == **name)) {
         refuse!("InvalidServiceName", "The Vpc Endpoint Service '{name}' does not exist");
     }
-    let zones = cloud.ask("ec2", "DescribeAvailabilityZones", &json!({}))?;
-    let zones: Vec<&str> = zones.list("AvailabilityZones").iter().map(|zone| zone.text("ZoneName")).collect();
+    let zones = offers::zones(cloud)?;
+    let zones: Vec<&str> = zones.iter().map(|zone| zone.text("ZoneName")).collect();
     let types: Vec<&str> = params
         .list("Filters")
         .iter()

@@ -112,16 +112,18 @@ fn check_free(cx: &mut Context, slot: &Slot, taken: &[(Address, Ipv4Net)]) -> Bu
 }
 
 /// Which of the `count` /64s of the VPC's IPv6 range each subnet gets.
-pub fn ipv6_numbers(cx: &mut Context, slots: &[Slot], count: u32) -> Built<Vec<u32>> {
-    let number = |subnet: Subnet| {
-        let cidr: Ipv6Net = subnet.ipv6_cidr?.parse().ok()?;
+pub fn ipv6_numbers(cx: &mut Context, slots: &[Slot], range: Ipv4Net, count: u32) -> Built<Vec<u32>> {
+    let number = |subnet: &Subnet| {
+        let cidr: Ipv6Net = subnet.ipv6_cidr.as_ref()?.parse().ok()?;
         u32::try_from((cidr.network().to_bits() >> 64) % u128::from(count)).ok()
     };
-    let mut taken: BTreeSet<_> = cx.snapshot.all::<Subnet>().into_values().filter_map(number).collect();
+    let mut existing = cx.snapshot.all::<Subnet>();
+    existing.retain(|address, _| pinned_range(cx, address, range).is_some());
+    let mut taken: BTreeSet<_> = existing.values().filter_map(number).collect();
     cx.each(slots, |cx, slot| {
-        let pinned = cx.snapshot.pinned::<Subnet>(&slot.address());
         // A subnet that is replaced holds its number until its successor is there.
-        let pinned = pinned.filter(|subnet| subnet.cidr == slot.cidr.to_string()).and_then(number);
+        let pinned =
+            existing.get(&slot.address()).filter(|subnet| subnet.cidr == slot.cidr.to_string()).and_then(number);
         let mut choices = (0..count).nth(slot.position).into_iter().chain(0..count);
         pinned.or_else(|| choices.find(|number| taken.insert(*number))).ok_or_else(|| {
             let message = format!("the IPv6 range has room for only {count} subnets");

@@ -2,7 +2,7 @@
 
 use eksctl_config::HostnameType;
 use eksctl_engine::{Address, Handle, Input};
-use ipnet::Ipv6Net;
+use ipnet::{Ipv4Net, Ipv6Net};
 
 use super::layout::{self, Slot};
 use super::{Network, SubnetRef, VPC, is_ipv6, role_tag, routing, side};
@@ -28,7 +28,7 @@ pub fn build(cx: &mut Context) -> Built<Network> {
     };
     let mut ipv6_cidrs = Vec::new();
     if is_ipv6(cx) || config.auto_allocate_ipv6 == Some(true) {
-        ipv6_cidrs = ipv6(cx, &mut network, &slots)?;
+        ipv6_cidrs = ipv6(cx, &mut network, &slots, range)?;
     }
     for (index, slot) in slots.iter().enumerate() {
         let subnet = subnet(cx, &network, slot, ipv6_cidrs.get(index).cloned());
@@ -43,7 +43,7 @@ pub fn build(cx: &mut Context) -> Built<Network> {
 }
 
 /// Adds the VPC's IPv6 range, and gives each slot's part of it.
-fn ipv6(cx: &mut Context, network: &mut Network, slots: &[Slot]) -> Built<Vec<Input>> {
+fn ipv6(cx: &mut Context, network: &mut Network, slots: &[Slot], ipv4: Ipv4Net) -> Built<Vec<Input>> {
     let (pool, given) = (cx.config.vpc.ipv6_pool.clone(), cx.config.vpc.ipv6_cidr.map(|cidr| cidr.trunc()));
     if let Some(given) = given.filter(|cidr| !(44..=60).step_by(4).any(|length| length == cidr.prefix_len())) {
         let message = format!("a VPC's IPv6 range cannot be a /{}", given.prefix_len());
@@ -52,7 +52,7 @@ fn ipv6(cx: &mut Context, network: &mut Network, slots: &[Slot]) -> Built<Vec<In
     let spec = Ipv6Range { vpc_id: network.vpc_id.clone(), pool, cidr: given.map(|cidr| cidr.to_string()) };
     let range: Handle<Ipv6Range> = cx.graph.add(IPV6_RANGE, spec);
     network.ipv6_cidrs = vec![range.get(Ipv6Range::CIDR)];
-    let numbers = layout::ipv6_numbers(cx, slots, 1 << (64 - given.map_or(56, |cidr| cidr.prefix_len())))?;
+    let numbers = layout::ipv6_numbers(cx, slots, ipv4, 1 << (64 - given.map_or(56, |cidr| cidr.prefix_len())))?;
     let part = |number: u32| match given {
         Some(cidr) => {
             let start = cidr.network().to_bits() + (u128::from(number) << 64);

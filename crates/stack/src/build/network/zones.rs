@@ -63,7 +63,8 @@ pub fn check<'a>(cx: &mut Context, zones: impl Iterator<Item = (String, &'a str)
 }
 
 fn pinned(cx: &Context) -> BTreeSet<String> {
-    cx.snapshot.all::<Subnet>().into_values().map(|subnet| subnet.zone).collect()
+    let own = cx.snapshot.all::<Subnet>().into_iter().filter(|(address, _)| address.section() == super::VPC);
+    own.map(|(_, subnet)| subnet.zone).collect()
 }
 
 /// Adds zones that offer every instance type, up to `usual`; and if that makes fewer than two, those that lack least.

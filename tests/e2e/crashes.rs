@@ -211,12 +211,13 @@ fn every_kind_survives_a_crash_at_each_of_its_points() {
 fn a_killed_program_leaves_no_lock_and_the_next_run_goes_on() {
     let scenario = Scenario::named("base");
     let kills = [
-        ("apply -f 1.yaml --yes", ["CreateVpc", "CreateCluster", "CreateNodegroup"].as_slice()),
-        ("apply -f 2.yaml --yes", &["CreateNodegroup", "DeleteNodegroup"]),
-        ("destroy -f 2.yaml --yes --delete-data", &["DeleteNodegroup", "DeleteCluster", "DeleteVpc"]),
+        ("apply -f cluster.yaml --yes", ["CreateVpc", "CreateCluster", "CreateNodegroup"].as_slice()),
+        ("apply -f cluster.yaml --yes", &["CreateNodegroup", "DeleteNodegroup"]),
+        ("destroy -f cluster.yaml --yes --delete-data", &["DeleteNodegroup", "DeleteCluster", "DeleteVpc"]),
     ];
     let (lab, before) = scenario.lab(Options::default());
     for (stage, (command, actions)) in kills.into_iter().enumerate() {
+        lab.write("cluster.yaml", &scenario.stages[stage.min(1)]);
         for action in actions {
             assert!(lab.kill_after(command, action), "{action} was never called");
         }

@@ -4,7 +4,9 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use crate::planning::plan::RELEASE;
-use crate::planning::{Discovery, as_applied, collateral, data_holders, decide, realign, refresh, sweep, take_contained};
+use crate::planning::{
+    Discovery, as_applied, collateral, data_holders, decide, realign, refresh, sweep, take_contained,
+};
 use crate::state::Session;
 use crate::{Address, ApplyOptions, Error, Graph, Pace, Plan, Registry, Report, SavedPlan, Snapshot, State, Timing};
 

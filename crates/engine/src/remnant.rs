@@ -87,15 +87,25 @@ impl Snapshot {
         registry: &Registry,
         wanted: &BTreeSet<&String>,
     ) -> (BTreeSet<String>, BTreeSet<String>) {
+        let unwanted = || self.state.resources.iter().filter(|(token, _)| !wanted.contains(token));
         let (mut remnants, mut needs) = (BTreeSet::new(), BTreeSet::new());
-        for (token, record) in self.state.resources.iter().filter(|(token, _)| !wanted.contains(token)) {
+        for (token, record) in unwanted() {
             let Ok(kind) = registry.get(&record.kind) else { continue };
             remnants.extend(kind.rules.remnant.then(|| token.clone()));
             if kind.rules.remnant || kind.rules.leaves.is_some() {
-                let tokens = record.depends_on.iter().map(|dependency| &dependency.token);
-                needs.extend(tokens.filter(|token| !wanted.contains(token) && self.is_data(registry, token)).cloned());
+                let needed = unwanted().filter(|other| self.needs((token, record), *other)).map(|(token, _)| token);
+                needs.extend(needed.filter(|token| self.is_data(registry, token)).cloned());
             }
         }
         (remnants, needs)
+    }
+
+    /// A record that was rebuilt from tags has no dependencies, so its place and the ARNs in its spec count too.
+    fn needs(&self, (token, record): (&String, &Record), (other_token, other): (&String, &Record)) -> bool {
+        let names =
+            |arn: &String| self.live.get(token).is_some_and(|live| live.spec.values().any(|value| value == arn));
+        record.depends_on.iter().any(|dependency| dependency.token == *other_token)
+            || other.address != record.address && other.address.is_within(&record.address)
+            || other_token != token && other.outputs.get("arn").is_some_and(names)
     }
 }

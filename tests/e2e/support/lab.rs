@@ -195,7 +195,10 @@ impl Lab {
             }
             Verdict::Proceed
         });
-        let mut child = self.command(arguments).stdin(Stdio::null()).stdout(Stdio::null()).spawn().unwrap();
+        let log = self.folder.path().join("killed.log");
+        let progress = std::fs::File::create(&log).unwrap();
+        let mut child =
+            self.command(arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(progress).spawn().unwrap();
         while !reached.is_cancelled() && child.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_millis(5));
         }
@@ -204,7 +207,7 @@ impl Lab {
         killed.cancel();
         self.sandbox.wait_until_idle();
         self.sandbox.clear_hook();
-        assert!(reached.is_cancelled() || status.success(), "`{arguments}` failed before {action}");
+        assert!(reached.is_cancelled() || status.success(), "{}", std::fs::read_to_string(log).unwrap());
         reached.is_cancelled()
     }
 

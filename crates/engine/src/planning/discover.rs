@@ -153,7 +153,10 @@ impl<'a> Wanted<'a> {
             let diff = Diff { rules, want, applied: want, live: &live.spec };
             let is_borrowed = |address| snapshot.at(address).is_some_and(|(_, record, _)| record.borrowed);
             let refers = |name: &String| {
-                self.node.fields.get(name).is_some_and(|expr| expr.references().iter().any(|r| !is_borrowed(&r.address)))
+                self.node
+                    .fields
+                    .get(name)
+                    .is_some_and(|expr| expr.references().iter().any(|r| !is_borrowed(&r.address)))
             };
             let known = |name: &String| !self.decision.unknown.contains_key(name);
             let tied = diff.fields().any(|(name, s)| refers(name) && known(name) && s.is_compared() && !s.differs());
@@ -191,7 +194,7 @@ fn adopt(snapshot: &mut Snapshot, wanted: &Wanted, live: Live<Fields>, borrowed:
 }
 
 /// The record of a resource that state did not know. No key of its maps is known to be ours.
-pub(super) fn found_record(address: Address, kind: &Registered, live: &Live<Fields>) -> Record {
+fn found_record(address: Address, kind: &Registered, live: &Live<Fields>) -> Record {
     let rules: &Rules = &kind.rules;
     let mut spec = live.spec.clone();
     for (_, map) in spec.iter_mut().filter(|(name, _)| rules.field(name).mode == Mode::Keyed) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::schedule::{Schedule, Task, rank, schedule};
-use super::{Action, Change, Decision, Fate, Notice, Preview, Removal, Snapshot, Work, kept_with, removals};
+use super::{Action, Change, Decision, Fate, Notice, Preview, Removal, Snapshot, kept_with, removals};
 use crate::state::Record;
 use crate::{Address, Error, Goal, Graph, Guard, Registry, Status, remnant};
 
@@ -60,16 +60,16 @@ impl Plan {
         kept.retain(|token| !wanted.contains(token));
         let removals = removals(&snapshot, &decisions, &(&kept | &remnants));
         let schedule = schedule(registry, (&graph, &mut decisions), &removals, &snapshot)?;
+        let replaced: HashSet<_> = decisions.iter().filter_map(Decision::replaces).collect();
+        let (missing, has_fewer_files) =
+            (missing(&snapshot.state.files, &files), files.len() < snapshot.state.files.len());
         let consent =
-            Consent { registry, graph: &graph, snapshot: &snapshot, missing: missing(&snapshot.state.files, &files) };
+            Consent { registry, graph: &graph, snapshot: &snapshot, replaced: &replaced, missing, has_fewer_files };
 
-        let (mut changes, mut replaced) = (Vec::new(), HashSet::new());
+        let mut changes = Vec::new();
         for decision in &decisions {
             let Some(mut change) = decision.change.clone() else { continue };
-            if let Work::Create { replaces: Some(token), .. } = &decision.work {
-                replaced.insert(token);
-                change.needs_consent = consent.needed(token, &change);
-            }
+            change.needs_consent = decision.replaces().and_then(|token| consent.needed(token, &change));
             changes.push(change);
         }
         let unchanged = decisions.len() - changes.len();
@@ -188,10 +188,20 @@ struct Consent<'a> {
     registry: &'a Registry,
     graph: &'a Graph,
     snapshot: &'a Snapshot,
+    replaced: &'a HashSet<&'a String>,
+    /// The files of the last apply that this one lacks.
     missing: Vec<String>,
+    has_fewer_files: bool,
 }
 
 impl Consent<'_> {
+    fn is_replaced_whole(&self, token: &String) -> bool {
+        let record = self.snapshot.state.resources.get(token).filter(|_| self.replaced.contains(token));
+        record
+            .and_then(|record| self.registry.get(&record.kind).ok())
+            .is_some_and(|kind| kind.rules.guard == Guard::Identity)
+    }
+
     /// Why deleting the resource with this token needs consent, if it does.
     fn needed(&self, token: &str, change: &Change) -> Option<String> {
         let (record, live) = (self.snapshot.state.resources.get(token)?, self.snapshot.live.get(token)?);
@@ -200,13 +210,18 @@ impl Consent<'_> {
         }
         let verb = if change.action == Action::Replace { "replaced" } else { "deleted" };
         let has_successor = self.graph.nodes.contains_key(&record.address) && !change.delete_first;
+        // Naming a cluster for replacement covers the nodes that are made again with it.
+        let follows =
+            change.action == Action::Replace && record.depends_on.iter().any(|d| self.is_replaced_whole(&d.token));
         let reason = match self.registry.get(&record.kind).ok()?.rules.guard {
             Guard::Data => format!("this {} would be {verb}, and its data lost", record.kind),
             Guard::Identity => format!("this {} would be {verb}, with everything in it", record.kind),
-            Guard::Capacity if !has_successor && !matches!(live.status, Status::Failed { .. }) => {
+            Guard::Capacity if !has_successor && !follows && !matches!(live.status, Status::Failed { .. }) => {
                 format!("this {} would be deleted with no successor running", record.kind)
             }
             _ if self.missing.is_empty() => return None,
+            // As many files under other names are an edit of the same config, in which a successor loses nothing.
+            _ if change.action == Action::Replace && !self.has_fewer_files => return None,
             _ => format!("it would be {verb}, and the last apply also had {}", self.missing.join(", ")),
         };
         Some(reason)

@@ -40,6 +40,14 @@ impl Decision {
         rules.claim.iter().all(|field| !self.unknown.contains_key(*field))
     }
 
+    /// The token of the resource that it replaces.
+    pub fn replaces(&self) -> Option<&String> {
+        match &self.work {
+            Work::Create { replaces, .. } => replaces.as_ref(),
+            Work::Keep { .. } | Work::Converge { .. } => None,
+        }
+    }
+
     /// The token of the resource that will hold the address, if it exists already.
     pub fn token(&self) -> Option<&String> {
         match &self.work {

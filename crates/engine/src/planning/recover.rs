@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use futures::future::try_join_all;
 use serde_json::Value;
 
-use super::discover::{found_record, found_token};
+use super::discover::found_token;
 use super::{Decision, Snapshot, Work};
 use crate::kind::Mode;
 use crate::registry::Registered;
-use crate::state::{Dependency, Phase};
+use crate::state::{Dependency, Phase, Record};
 use crate::{Address, Error, Fields, Graph, Live, Pace, Registry, State, Status, owner};
 
 /// Adds every tagged resource of the stack to the snapshot, under the address in its tags.
@@ -35,7 +35,8 @@ pub(crate) async fn sweep(registry: &Registry, snapshot: &mut Snapshot, pace: &P
     for (kind, live) in found {
         let is_new = !holders.contains_key(&(kind.name.to_owned(), live.id.clone()));
         if let Some(address) = owner::tag(&live.spec, owner::ADDRESS).filter(|_| is_new) {
-            let record = found_record(address.into(), kind, &live);
+            // Until `as_applied`, all that is live counts as applied, so that a blueprint finds its pins in either.
+            let record = Record::new(address.into(), kind.name, live.spec.clone());
             snapshot.insert(found_token(snapshot, &live), record, live, &kind.rules);
         }
     }

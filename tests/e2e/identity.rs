@@ -3,7 +3,7 @@
 use eksctl_rs::{Action, Goal, Preview};
 use eksctl_sandbox::{AwsError, Call, Identity, Moment, Verdict};
 
-use crate::support::{Lab, cluster};
+use crate::support::{Lab, Ran, cluster};
 
 const NODES: &str = "managedNodeGroups: [{name: system, instanceType: m5.large}]";
 const NO_ADDONS: &str = "addonsConfig: {disableDefaultAddons: true}";
@@ -84,7 +84,7 @@ fn nodes_wait_for_the_cni_and_the_cni_never_lacks_rights() {
     for layers in [&[NODES, OIDC][..], &[NODES]] {
         lab.sandbox.clear_calls();
         let plan = lab.apply(&config(layers));
-        assert!(plan.changes.iter().all(|change| change.kind != "eks.node-group"), "{plan:#?}");
+        assert!(plan.changes.iter().all(|change| change.address.as_str() != "managedNodeGroups.system"), "{plan:#?}");
         assert_order(&lab, ("AttachRolePolicy", "AmazonEKS_CNI_Policy"), ("UpdateAddon", "vpc-cni"));
         assert_order(&lab, ("DescribeUpdate", "vpc-cni"), ("DetachRolePolicy", "AmazonEKS_CNI_Policy"));
     }
@@ -151,7 +151,7 @@ fn an_upgrade_stopped_before_the_addons_resumes_even_without_state() {
 fn addons_are_set_up_for_windows_ipv6_and_fargate() {
     let lab = Lab::new();
     let planned = |layers: &[&str], address: &str| {
-        let plan = lab.plan(&config(layers));
+        let plan = lab.plan(&cluster(&layers.join("\n---\n")));
         format!("{:?}", plan.changes.iter().find(|change| change.address.as_str() == address).unwrap().fields)
     };
     let windows = "managedNodeGroups: [{name: win, amiFamily: WindowsServer2022CoreContainer}]";
@@ -159,13 +159,12 @@ fn addons_are_set_up_for_windows_ipv6_and_fargate() {
     let cni = planned(&[NODES, windows, own], "addons.vpc-cni");
     assert!(cni.contains("enableWindowsIpam") && cni.contains("enableNetworkPolicy"), "{cni}");
 
-    let fargate =
-        "fargateProfiles: [{name: all, selectors: [{namespace: kube-system}]}]\nvpc: {nat: {gateway: Single}}";
+    let fargate = "fargateProfiles: [{name: all, selectors: [{namespace: kube-system}]}]";
     assert!(planned(&[fargate], "addons.coredns").contains("computeType"));
     assert!(!planned(&[fargate, NODES], "addons.coredns").contains("computeType"));
 
-    let ipv6 = "kubernetesNetworkConfig: {ipFamily: IPv6}\nvpc: {nat: null}";
-    let policy = planned(&[ipv6, OIDC], "addons.vpc-cni.role.inlinePolicies.vpc-cni-ipv6");
+    let ipv6 = "kubernetesNetworkConfig: {ipFamily: IPv6}";
+    let policy = planned(&[ipv6, OIDC], "addons.vpc-cni.role.inlinePolicies.cni-ipv6");
     assert!(policy.contains("ec2:AssignIpv6Addresses"), "{policy}");
 }
 
@@ -262,9 +261,7 @@ fn service_accounts_and_mappings_reach_kubernetes_and_are_repaired() {
     lab.assert_empty_plan(&yaml);
     lab.write("cluster.yaml", &yaml);
     lab.cli("kubeconfig -f cluster.yaml").success();
-    let kubectl = |arguments: &str| {
-        crate::support::Ran::of(lab.program("kubectl").args(arguments.split_whitespace())).success().stdout
-    };
+    let kubectl = |arguments: &str| Ran::of(lab.program("kubectl").args(arguments.split_whitespace())).success().stdout;
     let role = format!("arn:aws:iam::{}:role", lab.sandbox.account());
     let account = || kubectl("get serviceaccount dns -n edge -o yaml");
     assert!(account().contains(&format!("eks.amazonaws.com/role-arn: {role}/dns")) && account().contains("team: edge"));

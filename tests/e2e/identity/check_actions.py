@@ -15,7 +15,9 @@ def documents() -> Iterator[Any]:
         for policy in iam.list_role_policies(RoleName=name)["PolicyNames"]:
             yield iam.get_role_policy(RoleName=name, PolicyName=policy)["PolicyDocument"]
     for own in iam.list_policies(Scope="Local")["Policies"]:
-        yield iam.get_policy_version(PolicyArn=own["Arn"], VersionId=own["DefaultVersionId"])["PolicyVersion"]["Document"]
+        yield iam.get_policy_version(PolicyArn=own["Arn"], VersionId=own["DefaultVersionId"])["PolicyVersion"][
+            "Document"
+        ]
 
 
 def is_published(action: str) -> bool:

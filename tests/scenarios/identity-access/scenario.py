@@ -59,6 +59,8 @@ def check_2():
 
 def drift():
     eks.update_access_entry(**of("DEVELOPER"), kubernetesGroups=["operators"])
-    eks.associate_access_policy(**of("DEVELOPER"), policyArn=POLICY + "AmazonEKSEditPolicy", accessScope={"type": "cluster"})
+    eks.associate_access_policy(
+        **of("DEVELOPER"), policyArn=POLICY + "AmazonEKSEditPolicy", accessScope={"type": "cluster"}
+    )
     eks.disassociate_access_policy(**of("DEVELOPER"), policyArn=POLICY + "AmazonEKSViewPolicy")
     eks.delete_access_entry(**of("MACHINES"))

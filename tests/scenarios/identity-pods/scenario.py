@@ -6,8 +6,12 @@ eks, iam = boto3.client("eks"), boto3.client("iam")
 
 
 def association(name):
-    [found] = eks.list_pod_identity_associations(clusterName="shop", namespace="web", serviceAccount=name)["associations"]
-    return eks.describe_pod_identity_association(clusterName="shop", associationId=found["associationId"])["association"]
+    [found] = eks.list_pod_identity_associations(clusterName="shop", namespace="web", serviceAccount=name)[
+        "associations"
+    ]
+    return eks.describe_pod_identity_association(clusterName="shop", associationId=found["associationId"])[
+        "association"
+    ]
 
 
 def role(name):

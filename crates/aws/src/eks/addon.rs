@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use aws_sdk_eks::types::{AddonNamespaceConfigRequest, AddonPodIdentityAssociations, AddonStatus, ResolveConflicts};
+use aws_sdk_eks::types::{AddonNamespaceConfigRequest, AddonPodIdentityAssociations, AddonStatus};
 use eksctl_engine::{Deletion, Driver, Fault, Live, Search, Status, TAG_PREFIX, Tags, Target, Update};
 use eksctl_stack::kinds::addon::Addon;
 use futures::future::try_join_all;
@@ -90,11 +90,6 @@ impl Driver for Addons {
 
     async fn create(&self, addon: &Addon, token: &str) -> Result<String, Fault> {
         let namespace = |name| AddonNamespaceConfigRequest::builder().namespace(name).build();
-        // A new add-on has no settings to preserve, and EKS refuses to be told so.
-        let conflicts = match addon.resolve_conflicts.as_str().into() {
-            ResolveConflicts::Preserve => ResolveConflicts::None,
-            other => other,
-        };
         let request = self
             .0
             .eks()
@@ -103,7 +98,7 @@ impl Driver for Addons {
             .cluster_name(&addon.cluster)
             .addon_name(&addon.name)
             .addon_version(&addon.version)
-            .resolve_conflicts(conflicts)
+            .resolve_conflicts(addon.resolve_conflicts.as_str().into())
             .set_namespace_config(addon.namespace.as_ref().map(namespace))
             .set_configuration_values(addon.configuration.clone())
             .set_service_account_role_arn(addon.role_arn.clone())

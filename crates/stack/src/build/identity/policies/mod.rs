@@ -15,7 +15,7 @@ use crate::{Account, policy};
 pub const OWN: &str = "permissions";
 
 const CNI_IPV4: &str = "AmazonEKS_CNI_Policy";
-const CNI_IPV6: &str = "vpc-cni-ipv6";
+const CNI_IPV6: &str = "cni-ipv6";
 
 /// Adds the managed and the well-known policies that the file lists for a role.
 pub fn given(account: &Account, arns: &[String], known: &WellKnownPolicies, wish: &mut RoleWish) {

@@ -2,10 +2,17 @@
 
 #![allow(clippy::unwrap_used, reason = "tests")]
 
+mod cli;
 mod crashes;
+mod data;
+mod databases;
 mod faults;
 mod identity;
+mod kubernetes;
 mod lifecycle;
+mod network;
+mod nodes;
 mod platform;
+mod secrets;
 mod support;
 mod teams;

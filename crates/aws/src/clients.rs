@@ -13,7 +13,8 @@ use aws_smithy_types::timeout::TimeoutConfig;
 use aws_types::SdkConfig;
 use aws_types::region::Region;
 use eksctl_engine::Fault;
-use tokio::sync::Semaphore;
+use eksctl_stack::Account;
+use tokio::sync::{OnceCell, Semaphore};
 
 use crate::{faults, session};
 
@@ -24,6 +25,7 @@ pub struct Aws(Arc<Shared>);
 struct Shared {
     config: SdkConfig,
     region: String,
+    account: OnceCell<Account>,
     clients: Clients,
     limits: Mutex<HashMap<&'static str, Arc<Semaphore>>>,
 }
@@ -63,15 +65,19 @@ clients! {
     /// For a create with no token and no unique name, which a blind retry would make twice.
     ec2_once: aws_sdk_ec2 => |client, _| client.retry_config(RetryConfig::disabled());
     ecr: aws_sdk_ecr;
+    efs: aws_sdk_efs;
     eks: aws_sdk_eks;
+    elasticache: aws_sdk_elasticache;
     iam: aws_sdk_iam;
     kms: aws_sdk_kms;
     /// As `ec2_once`.
     kms_once: aws_sdk_kms => |client, _| client.retry_config(RetryConfig::disabled());
     logs: aws_sdk_cloudwatchlogs;
+    rds: aws_sdk_rds;
     route53: aws_sdk_route53;
     /// A custom endpoint has no host name for each bucket.
     s3: aws_sdk_s3 => |client, config| client.force_path_style(has_custom_s3_endpoint(config));
+    secrets: aws_sdk_secretsmanager;
     sqs: aws_sdk_sqs;
     ssm: aws_sdk_ssm;
     sts: aws_sdk_sts;
@@ -106,6 +112,7 @@ impl Aws {
         Self(Arc::new(Shared {
             config,
             region: region.to_owned(),
+            account: OnceCell::new(),
             clients: Clients::default(),
             limits: Mutex::default(),
         }))
@@ -114,6 +121,11 @@ impl Aws {
     /// The region.
     pub fn region(&self) -> &str {
         &self.0.region
+    }
+
+    /// The account and the caller. STS is asked once.
+    pub async fn account(&self) -> Result<Account, Fault> {
+        self.0.account.get_or_try_init(|| self.identify()).await.cloned()
     }
 
     pub(crate) fn config(&self) -> &SdkConfig {

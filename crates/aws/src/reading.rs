@@ -40,6 +40,11 @@ pub(crate) fn text(value: Option<&str>) -> String {
     value.unwrap_or_default().to_owned()
 }
 
+/// A document that an answer holds as text, or null.
+pub(crate) fn json_text(value: Option<&str>) -> serde_json::Value {
+    value.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+}
+
 /// The SDK's refusal to build part of a request.
 pub(crate) fn invalid(error: aws_smithy_types::error::operation::BuildError) -> Fault {
     Fault::refused(error.to_string())

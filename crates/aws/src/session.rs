@@ -45,7 +45,7 @@ pub(crate) fn http_client() -> SharedHttpClient {
 
 impl Aws {
     /// Asks STS who is calling. As the first call it fails at once on bad credentials, and soon with no network.
-    pub async fn account(&self) -> Result<Account, Fault> {
+    pub(crate) async fn identify(&self) -> Result<Account, Fault> {
         let pace = Pace::quiet(Timing { retry_limit: Duration::from_secs(3), ..Timing::default() });
         let identity = pace.retry(|| self.call(self.sts().get_caller_identity().send())).await?;
         let (id, caller) = (identity.account.unwrap_or_default(), identity.arn.unwrap_or_default());

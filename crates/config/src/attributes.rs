@@ -78,8 +78,58 @@ pub const SECTIONS: &[Section] = &[
         ..SECTION
     },
     Section {
+        path: "secrets",
+        attributes: &[attribute("arn", "id"), attribute("name", "name")],
+        secret: &["value"],
+        own_fields: &["key"],
+        ..SECTION
+    },
+    Section {
+        path: "fileSystems",
+        attributes: &[ARN, attribute("id", "id"), attribute("host", "host")],
+        own_fields: &["key"],
+        ..SECTION
+    },
+    Section {
+        path: "databases",
+        attributes: &[
+            ARN,
+            attribute("name", "id"),
+            attribute("host", "host"),
+            attribute("port", "port"),
+            attribute("database", "database").needs("database"),
+            attribute("username", "username"),
+            attribute("resourceID", "resourceId"),
+            attribute("secretARN", "secretArn"),
+            attribute("securityGroupID", "id").of("securityGroup"),
+        ],
+        secret: &["appPassword"],
+        own_fields: &["key"],
+        needs_vpc: true,
+    },
+    Section {
+        path: "caches",
+        attributes: &[
+            ARN,
+            attribute("name", "id"),
+            attribute("host", "host"),
+            attribute("readerHost", "readerHost"),
+            attribute("port", "port"),
+            attribute("secretARN", "id").of("authToken"),
+            attribute("securityGroupID", "id").of("securityGroup"),
+        ],
+        own_fields: &["key"],
+        needs_vpc: true,
+        ..SECTION
+    },
+    Section {
         path: "dnsZones",
-        attributes: &[ARN, attribute("id", "id"), attribute("domain", "domain"), attribute("nameServers", "nameServers")],
+        attributes: &[
+            ARN,
+            attribute("id", "id"),
+            attribute("domain", "domain"),
+            attribute("nameServers", "nameServers"),
+        ],
         ..SECTION
     },
 ];

@@ -294,7 +294,7 @@ fn at_most(text: &str, longest: usize) -> Result<(), Flaw> {
 }
 
 /// Not empty, and only ASCII letters, digits and `symbols`.
-fn made_of(text: &str, symbols: &str) -> bool {
+pub fn made_of(text: &str, symbols: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || symbols.contains(c))
 }
 

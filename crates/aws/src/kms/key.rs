@@ -1,14 +1,14 @@
 use std::collections::HashSet;
 
 use aws_sdk_kms::types::{KeyMetadata, KeySpec, KeyState, Tag};
-use eksctl_engine::{Class, Deletion, Driver, Fault, Live, Search, Status, Tags, Target, Update};
+use eksctl_engine::{Deletion, Driver, Fault, Live, Search, Status, Tags, Target, Update};
 use eksctl_stack::kinds::kms::Key;
 use eksctl_stack::queries::cluster::{ExistingKey, KeyFacts};
-use futures::future::{try_join, try_join_all, try_join4};
+use futures::future::{try_join, try_join4};
 
-use crate::Aws;
 use crate::changes::MapChanges;
 use crate::reading::{IfFound, each, invalid, required, text};
+use crate::{Aws, tagged};
 
 /// The longest wait that KMS offers, in which a deletion can be taken back.
 const RECOVERY_DAYS: i32 = 30;
@@ -29,15 +29,6 @@ impl Keys {
     async fn tags(&self, id: &str) -> Result<Tags, Fault> {
         let pages = self.0.kms().list_resource_tags().key_id(id).into_paginator().items().send();
         Ok(self.0.call(pages.try_collect()).await?.into_iter().map(|tag| (tag.tag_key, tag.tag_value)).collect())
-    }
-
-    /// Other teams' keys often refuse even a look at their tags. Ours never do.
-    async fn matching(&self, id: String, search: &Search) -> Result<Option<String>, Fault> {
-        match self.tags(&id).await {
-            Ok(tags) => Ok(search.tags.iter().all(|(key, value)| tags.get(key) == Some(value)).then_some(id)),
-            Err(fault) if fault.class == Class::NotFound || fault.is("AccessDeniedException") => Ok(None),
-            Err(fault) => Err(fault),
-        }
     }
 
     async fn read_one(&self, Target { id, .. }: &Target<Key>) -> Result<Option<Live<Key>>, Fault> {
@@ -79,8 +70,7 @@ impl Driver for Keys {
             aliases.into_iter().filter(|alias| alias.alias_name().is_some_and(|name| name.starts_with("alias/aws/")));
         let of_aws: HashSet<_> = of_aws.filter_map(|alias| alias.target_key_id).collect();
         let ids = keys.into_iter().filter_map(|key| key.key_id).filter(|id| !of_aws.contains(id));
-        let checks: Vec<_> = ids.map(|id| self.matching(id, search)).collect();
-        Ok(try_join_all(checks).await?.into_iter().flatten().collect())
+        tagged::matching(ids, search, |id| async move { self.tags(&id).await }).await
     }
 
     async fn create(&self, key: &Key, _token: &str) -> Result<String, Fault> {

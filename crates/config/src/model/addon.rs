@@ -38,7 +38,7 @@ pub struct Addon {
     #[schemars(extend("x-format" = "arn"))]
     pub attach_policy_arns: Vec<String>,
     /// An inline policy for a new role.
-    #[schemars(with = "Option<BTreeMap<String, Value>>")]
+    #[schemars(with = "Option<BTreeMap<String, Value>>", extend("x-references" = true))]
     pub attach_policy: Option<Value>,
     /// Ready-made policies for a new role.
     pub well_known_policies: WellKnownPolicies,

@@ -48,7 +48,7 @@ pub struct ServiceAccount {
     #[schemars(extend("x-format" = "arn"))]
     pub attach_policy_arns: Vec<String>,
     /// An inline policy for its role.
-    #[schemars(with = "Option<BTreeMap<String, Value>>")]
+    #[schemars(with = "Option<BTreeMap<String, Value>>", extend("x-references" = true))]
     pub attach_policy: Option<Value>,
     /// Ready-made policies for its role.
     pub well_known_policies: WellKnownPolicies,
@@ -119,7 +119,7 @@ pub struct PodIdentityAssociation {
     #[schemars(extend("x-format" = "arn"))]
     pub permission_policy_arns: Vec<String>,
     /// An inline policy for the new role.
-    #[schemars(with = "Option<BTreeMap<String, Value>>")]
+    #[schemars(with = "Option<BTreeMap<String, Value>>", extend("x-references" = true))]
     pub permission_policy: Option<Value>,
     /// The inline policy's name. Default: generated.
     #[schemars(extend("x-format" = "policy-name"))]
@@ -186,7 +186,7 @@ pub struct NodeGroupIam {
     #[schemars(extend("x-format" = "arn"))]
     pub attach_policy_arns: Vec<String>,
     /// An inline policy.
-    #[schemars(with = "Option<BTreeMap<String, Value>>")]
+    #[schemars(with = "Option<BTreeMap<String, Value>>", extend("x-references" = true))]
     pub attach_policy: Option<Value>,
     /// Ready-made policies, which every pod that reaches the node's role shares.
     pub with_addon_policies: AddonPolicies,

@@ -218,6 +218,11 @@ pub struct DeadLetter {
     pub retention_seconds: Option<u32>,
 }
 
+impl DeadLetter {
+    /// What its name in SQS has beyond its queue's.
+    pub const SUFFIX: &str = "-dead";
+}
+
 /// An ECR repository of container images.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]

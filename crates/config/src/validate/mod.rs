@@ -2,6 +2,9 @@
 
 mod access;
 mod cluster;
+mod data;
+mod dns;
+mod existing;
 mod iam;
 mod network;
 mod node_kinds;
@@ -25,11 +28,14 @@ const MAX_TAGS: usize = 44;
 pub fn config(config: &Config, tree: &Node, broken: &HashSet<Path>, problems: &mut Problems) {
     let check = &mut Check { config, tree, broken, problems };
     cluster::check(check);
+    existing::check(check);
     network::check(check);
     subnets::check(check);
     nodes::check(check);
     iam::check(check);
     access::check(check);
+    data::check(check);
+    dns::check(check);
     stores::check(check);
 }
 
@@ -53,6 +59,10 @@ impl Check<'_> {
     /// Whether the field has been reported already. Its value in the config then means nothing.
     fn is_broken(&self, path: &Path) -> bool {
         self.broken.contains(path)
+    }
+
+    fn has_existing_vpc(&self) -> bool {
+        self.config.vpc.is_existing() || on(self.config.existing_cluster)
     }
 
     fn has_region(&self) -> bool {

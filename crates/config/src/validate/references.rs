@@ -13,8 +13,10 @@ use crate::tree::{Content, Node};
 type Edges<'a> = BTreeMap<String, Vec<(String, &'a Use)>>;
 
 pub fn check(uses: &[Use], tree: &Node, broken: &HashSet<Path>, problems: &mut Problems) {
-    let sections: HashMap<_, HashMap<_, _>> =
-        SECTIONS.iter().map(|section| (section.path, items(tree, section).iter().filter_map(named).collect())).collect();
+    let sections: HashMap<_, HashMap<_, _>> = SECTIONS
+        .iter()
+        .map(|section| (section.path, items(tree, section).iter().filter_map(named).collect()))
+        .collect();
     let mut edges = Edges::new();
     for used in uses {
         let reference = match Reference::read(&used.reference) {

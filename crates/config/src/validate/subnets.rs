@@ -23,7 +23,7 @@ pub fn check(check: &mut Check) {
                 subnets.iter().map(move |(key, subnet)| (Path::new(side).key(key), key, subnet))
             })
             .collect();
-    let (existing, range) = (config.vpc.is_existing(), vpc_range(check));
+    let (existing, range) = (check.has_existing_vpc(), vpc_range(check));
     for (at, key, subnet) in &all {
         one_subnet(check, at, key, subnet, existing, range);
     }

@@ -61,7 +61,11 @@ components: {certManager: {}} => components => not supported yet";
 
 #[test]
 fn each_mistake_is_one_located_error_with_a_hint() {
-    for line in MISTAKES.trim().lines() {
+    check_mistakes(MISTAKES);
+}
+
+pub fn check_mistakes(mistakes: &str) {
+    for line in mistakes.trim().lines() {
         let [body, field, message] = line.split(" => ").collect::<Vec<_>>()[..] else { panic!("{line}") };
         let error = only(invalid(&body.replace("; ", "\n")));
         assert_eq!(error.path.as_deref(), Some(field), "{error}");

@@ -200,7 +200,7 @@ fn found_record(address: Address, kind: &Registered, live: &Live<Fields>) -> Rec
     for (_, map) in spec.iter_mut().filter(|(name, _)| rules.field(name).mode == Mode::Keyed) {
         *map = Value::Object(Fields::new());
     }
-    Record { retired: rules.remnant, ..Record::new(address, kind.name, spec) }
+    Record::new(address, kind.name, spec)
 }
 
 /// The token that it was created with, unless another record has that.

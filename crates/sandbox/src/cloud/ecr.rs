@@ -4,11 +4,24 @@ use serde_json::Value;
 
 use super::Cloud;
 use crate::error::{Result, found};
+use crate::http::Response;
 use crate::json::Fields;
+use crate::wire::{self, Invocation};
 
 const INVALID: &str = "InvalidParameterException";
 
-pub(super) fn check(cloud: &mut Cloud, params: &Value) -> Result {
+pub(super) fn answer(cloud: &mut Cloud, invocation: &Invocation) -> Result<Response> {
+    let (action, mut params) = (invocation.action(), invocation.params.clone());
+    check(cloud, &params)?;
+    if !params.has("imageScanningConfiguration") {
+        return cloud.forward(invocation);
+    }
+    // The model's default, which clients leave out.
+    params["imageScanningConfiguration"]["scanOnPush"] = params["imageScanningConfiguration"].is("scanOnPush").into();
+    cloud.send(invocation.model, action, wire::encode_request(invocation.model, action, &params)?)
+}
+
+fn check(cloud: &mut Cloud, params: &Value) -> Result {
     if let Some(key) = params["encryptionConfiguration"].get_text("kmsKey") {
         let state = found(super::kms::describe(cloud, key))?.unwrap_or_default();
         require!(state["KeyState"] == "Enabled", "KmsException", "The key {key} does not exist or is not enabled.");

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Cloud;
 use super::ec2::kinds::VPC;
 use crate::error::{AwsError, Result};
-use crate::http::Response;
+use crate::http::{Request, Response};
 use crate::json::{Fields, Tags, tags_of};
 use crate::wire::Invocation;
 
@@ -43,11 +43,21 @@ pub(super) fn answer(cloud: &mut Cloud, invocation: &Invocation) -> Result<Respo
         ),
         _ => {}
     }
-    let response = cloud.forward(invocation)?;
+    let response = cloud.send(invocation.model, action, with_escaped_wildcards(&invocation.request)?)?;
     if action == "CreateHostedZone" && response.status().is_success() {
         cloud.note_birth(&reference);
     }
     Ok(response)
+}
+
+/// Route 53 takes a wildcard in either spelling, and keeps it as an octal escape.
+fn with_escaped_wildcards(request: &Request) -> Result<Request> {
+    let mut escaped = request.clone();
+    *escaped.uri_mut() =
+        request.uri().to_string().replace("name=%2A", "name=%5C052").parse().map_err(AwsError::broken)?;
+    *escaped.body_mut() = String::from_utf8_lossy(request.body()).replace("<Name>*", r"<Name>\052").into();
+    escaped.headers_mut().remove("content-length");
+    Ok(escaped)
 }
 
 fn check_vpc(cloud: &mut Cloud, vpc: &Value) -> Result {

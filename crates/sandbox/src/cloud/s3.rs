@@ -28,14 +28,14 @@ pub(super) fn answer(cloud: &mut Cloud, invocation: &Invocation) -> Result<Respo
     if is_setting && cloud.is_unreadable(&format!("s3:::{bucket}")) {
         return Err(AwsError::new("NoSuchBucket", "The specified bucket does not exist").with_status(404));
     }
-    if action == "PutBucketPolicy" {
-        check_policy(cloud, bucket, invocation.request.body())?;
+    if action.ends_with("BucketPolicy") && cloud.buckets.contains(bucket) {
+        return policy(cloud, invocation, bucket);
     }
     let response = cloud.forward(invocation)?;
     match action {
         _ if !response.status().is_success() => {}
         "CreateBucket" if cloud.buckets.insert(bucket.into()) => furnish(cloud, invocation)?,
-        "DeleteBucket" => _ = cloud.buckets.remove(bucket),
+        "DeleteBucket" => _ = (cloud.buckets.remove(bucket), cloud.bucket_policies.remove(bucket)),
         _ => {}
     }
     Ok(response)
@@ -65,6 +65,20 @@ fn furnish(cloud: &mut Cloud, invocation: &Invocation) -> Result {
     }
     cloud.note_birth(&format!("s3:::{bucket}"));
     Ok(())
+}
+
+/// Policies stay in the front, which stands for a TLS endpoint: moto would apply a TLS-only policy's denial to everyone.
+fn policy(cloud: &mut Cloud, invocation: &Invocation, bucket: &str) -> Result<Response> {
+    let none = || AwsError::new("NoSuchBucketPolicy", "The bucket policy does not exist").with_status(404);
+    match invocation.action() {
+        "GetBucketPolicy" => return cloud.bucket_policies.get(bucket).cloned().map(Response::new).ok_or_else(none),
+        "PutBucketPolicy" => {
+            check_policy(cloud, bucket, invocation.request.body())?;
+            cloud.bucket_policies.insert(bucket.into(), invocation.request.body().clone());
+        }
+        _ => _ = cloud.bucket_policies.remove(bucket),
+    }
+    Ok(Response::default())
 }
 
 fn check_policy(cloud: &mut Cloud, bucket: &str, body: &[u8]) -> Result {

@@ -19,7 +19,7 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
         "CreateQueue" => {
             require!(
                 !cloud.is_younger(&deletion, cloud.timing.of("DeleteQueue")),
-                "AWS.SimpleQueueService.QueueDeletedRecently",
+                "QueueDeletedRecently",
                 "You must wait 60 seconds after deleting a queue before you can create another with the same name."
             );
             require!(
@@ -30,7 +30,7 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
             check_attributes(cloud, name, &mut params["Attributes"])?;
         }
         _ if cloud.is_unreadable(&arn) => {
-            refuse!("AWS.SimpleQueueService.NonExistentQueue", "The specified queue does not exist.")
+            refuse!("QueueDoesNotExist", "The specified queue does not exist.")
         }
         "SetQueueAttributes" => {
             check_attributes(cloud, name, &mut params["Attributes"])?;

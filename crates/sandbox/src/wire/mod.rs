@@ -16,6 +16,13 @@ use crate::error::{Answer, AwsError, Result};
 use crate::http::{self, Request, Response};
 use crate::json::{Fields, uuid, without_nulls};
 
+/// SQS still sends the codes of its former protocol, and those are what clients report.
+const SQS_QUERY_CODES: [(&str, &str); 3] = [
+    ("QueueDeletedRecently", "AWS.SimpleQueueService.QueueDeletedRecently;Sender"),
+    ("QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue;Sender"),
+    ("QueueNameExists", "QueueAlreadyExists;Sender"),
+];
+
 /// A decoded request.
 pub(crate) struct Invocation {
     pub model: &'static Model,
@@ -179,6 +186,9 @@ pub(crate) fn encode_error(model: Option<&Model>, error: &AwsError) -> Response 
     let mut response = response(modelled.unwrap_or(error.status), model, body);
     if let Ok(code) = error.code.parse() {
         response.headers_mut().insert("x-amzn-errortype", code);
+    }
+    if let Some((_, code)) = SQS_QUERY_CODES.iter().find(|(code, _)| *code == error.code) {
+        response.headers_mut().insert("x-amzn-query-error", hyper::header::HeaderValue::from_static(code));
     }
     response
 }

@@ -1,8 +1,11 @@
 //! Questions about the control plane.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Query;
+use crate::kinds::cluster::Cluster;
 
 /// The Kubernetes versions that EKS knows.
 #[derive(Serialize, Deserialize)]
@@ -58,4 +61,23 @@ pub struct KeyFacts {
 
 impl Query for ExistingKey {
     type Answer = Option<KeyFacts>;
+}
+
+/// The cluster with this name, whoever made it.
+#[derive(Serialize, Deserialize)]
+pub struct FindCluster(pub String);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ClusterFacts {
+    pub cluster: Cluster,
+    /// Whether it is active, or only being updated.
+    pub is_usable: bool,
+    /// The ARN of IAM's provider for its issuer.
+    pub oidc_provider: Option<String>,
+    /// The names of its add-ons.
+    pub addons: BTreeSet<String>,
+}
+
+impl Query for FindCluster {
+    type Answer = Option<ClusterFacts>;
 }

@@ -93,7 +93,7 @@ const PASSING: &[(&str, &str, &str, u64)] = &[
     ("", "DependencyViolation", "", 1200),
     ("", "InvalidGroup.InUse", "", 1200),
     ("", "InvalidIPAddress.InUse", "", 300),
-    ("", "InvalidCidrBlock.InUse", "", 300),
+    ("", "InvalidCidrBlock.InUse", "", 1200),
     ("", "InvalidPlacementGroup.InUse", "", 600),
     ("Delete", "DeleteConflict", "", 120),
     ("Delete", "ResourceInUseException", "", 600),

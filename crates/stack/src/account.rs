@@ -29,7 +29,12 @@ impl Account {
 
     /// The domain of the partition's endpoints.
     pub fn domain(&self) -> &'static str {
-        match self.partition.as_str() {
+        Self::domain_of(&self.partition)
+    }
+
+    /// The domain of a partition's endpoints.
+    pub fn domain_of(partition: &str) -> &'static str {
+        match partition {
             "aws-cn" => "amazonaws.com.cn",
             "aws-iso" => "c2s.ic.gov",
             "aws-iso-b" => "sc2s.sgov.gov",

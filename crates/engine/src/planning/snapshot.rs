@@ -91,6 +91,7 @@ impl Snapshot {
             }
         }
         record.observe(&live);
+        record.retired |= rules.remnant;
         if !record.retired
             && let Some(other) = self.current.insert(record.address.clone(), token.clone()).filter(|t| *t != token)
         {

@@ -3,6 +3,7 @@
 //! An account answers one call at a time, which makes tokens, refusals and S3's conditional writes atomic.
 
 mod autoscaling;
+
 mod ec2;
 mod ecr;
 mod eks;
@@ -15,7 +16,9 @@ mod managed_policies;
 mod page;
 mod route53;
 mod s3;
+mod secrets;
 mod sqs;
+mod stores;
 mod sts;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -63,6 +66,7 @@ impl SharedCloud {
                 elsewhere: BTreeMap::new(),
                 iam: iam::State::default(),
                 buckets: BTreeSet::new(),
+                bucket_policies: Default::default(),
                 sessions: HashMap::new(),
                 births: HashMap::new(),
                 waits: Vec::new(),
@@ -101,6 +105,7 @@ pub(crate) struct Cloud {
     iam: iam::State,
     /// The names of its buckets. The emulator lets any account reach any bucket.
     buckets: BTreeSet<String>,
+    bucket_policies: std::collections::BTreeMap<String, hyper::body::Bytes>,
     /// Assumed roles, by access key.
     sessions: HashMap<String, sts::Caller>,
     /// When each id or ARN came to be, for reads that lag.
@@ -114,12 +119,16 @@ pub(crate) struct Cloud {
 #[derive(Default)]
 struct Regional {
     ec2: ec2::State,
+    data_services: stores::State,
     clusters: BTreeMap<String, eks::Cluster>,
     /// Auto Scaling groups, by name.
     groups: BTreeMap<String, Value>,
+
     /// How many instances have been launched.
     launches: u32,
     log_keys: HashMap<String, Value>,
+    /// By ARN.
+    cleared_secret_fields: BTreeSet<(String, &'static str)>,
     /// Parameters and answer, by action and client token.
     tokens: HashMap<(&'static str, String), (Value, Value)>,
 }
@@ -145,10 +154,14 @@ impl Cloud {
             "ec2" => self.once(model, action, params, "ClientToken", ec2::answer),
             "eks" => self.once(model, action, params, "clientRequestToken", eks::answer),
             "autoscaling" => autoscaling::answer(self, action, params),
+            "efs" => stores::efs::answer(self, action, params),
+            "elasticache" => stores::cache::answer(self, action, params),
+            "rds" => stores::rds::answer(self, action, params),
+            "secretsmanager" => secrets::answer(self, action, params),
             "iam" => iam::answer(self, action, params),
             "kms" => kms::answer(self, action, params),
             "logs" => logs::answer(self, action, params),
-            "ecr" => return ecr::check(self, params).and_then(|()| self.forward(invocation)),
+            "ecr" => return ecr::answer(self, invocation),
             "route53" => return route53::answer(self, invocation),
             "s3" => return s3::answer(self, invocation),
             "sqs" if sqs::ACTIONS.contains(&action) => sqs::answer(self, action, params),
@@ -164,6 +177,26 @@ impl Cloud {
         if invocation.model.name == "s3" && self.faults(|faults| faults.ignore_s3_conditions) {
             request.headers_mut().remove("if-match");
             request.headers_mut().remove("if-none-match");
+        }
+        // Not every emulator looks at the condition of a delete.
+        if invocation.action() == "DeleteObject"
+            && let Some(wanted) = request.headers().get("if-match")
+        {
+            let mut head = request.clone();
+            *head.method_mut() = hyper::Method::HEAD;
+            head.headers_mut().remove("if-match");
+            let current = self.send(invocation.model, "HeadObject", head)?;
+            match current.headers().get("etag") {
+                None => return Err(AwsError::new("NoSuchKey", "The specified key does not exist.").with_status(404)),
+                Some(tag) if tag != wanted && wanted != "*" => {
+                    return Err(AwsError::new(
+                        "PreconditionFailed",
+                        "At least one of the pre-conditions you specified did not hold",
+                    )
+                    .with_status(412));
+                }
+                Some(_) => drop(request.headers_mut().remove("if-match")),
+            }
         }
         self.send(invocation.model, invocation.action(), request)
     }

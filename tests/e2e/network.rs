@@ -73,19 +73,11 @@ fn the_default_layout_is_eksctls() {
 #[test]
 fn zones_are_chosen_where_eks_and_the_instance_types_are() {
     let lab = Lab::new();
-    let offered: BTreeMap<String, Vec<String>> = serde_json::from_str(&lab.python(
-        "ec2, zones = boto3.client('ec2', 'us-west-2'), {}
-for page in ec2.get_paginator('describe_instance_type_offerings').paginate(
-        LocationType='availability-zone', Filters=[{'Name': 'instance-type', 'Values': ['m*.large', 'c*.large', 'g*.xlarge']}]):
-    for offer in page['InstanceTypeOfferings']:
-        zones.setdefault(offer['InstanceType'], []).append(offer['Location'])
-print(json.dumps({name: sorted(where) for name, where in zones.items()}))",
-    ))
-    .unwrap();
-    let usual = zones(&lab.plan(&bare("")));
-    let (name, offering) = offered.iter().find(|(_, zones)| zones.len() >= 2 && !zones.starts_with(&usual)).unwrap();
-    let plan = lab.plan(&cluster(&format!("managedNodeGroups: [{{name: a, instanceType: {name}}}]")));
-    assert_eq!(zones(&plan), offering[..offering.len().min(3)]);
+    let with_group = |more: &str| cluster(&format!("managedNodeGroups: [{{name: a, {more}}}]"));
+    // The sandbox has no z1d in a region's first zone.
+    assert_eq!(zones(&lab.plan(&with_group("instanceType: z1d.large"))), ["us-west-2b", "us-west-2c", "us-west-2d"]);
+    let named = with_group("availabilityZones: [us-west-2d]");
+    assert_eq!(zones(&lab.plan(&named)), ["us-west-2a", "us-west-2b", "us-west-2d"]);
 
     let east = |more: &str| bare(&format!("metadata: {{region: us-east-1}}\n{more}"));
     let closed = lab.python(
@@ -256,6 +248,14 @@ fn a_private_cluster_has_no_way_out_and_its_nodes_join() {
     let ways_out = "ec2 = boto3.client('ec2')
 print(ec2.describe_internet_gateways()['InternetGateways'], ec2.describe_nat_gateways()['NatGateways'])";
     assert_eq!(lab.python(ways_out), "[] []");
+}
+
+#[test]
+fn a_running_cluster_keeps_its_ipv6_range() {
+    let lab = Lab::new();
+    let ipv6 = |vpc: &str| format!("{}kubernetesNetworkConfig: {{ipFamily: IPv6}}", in_two_zones(vpc));
+    lab.apply(&ipv6(""));
+    assert_refused(&lab, &ipv6("ipv6Cidr: '2001:db8::/56', ipv6Pool: ipv6pool-ec2-1"), "that range cannot change");
 }
 
 #[test]

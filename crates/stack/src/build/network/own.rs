@@ -1,13 +1,14 @@
 //! A VPC of the stack's own, with its subnets.
 
 use eksctl_config::HostnameType;
-use eksctl_engine::{Address, Handle, Input};
+use eksctl_engine::{Address, Input};
 use ipnet::{Ipv4Net, Ipv6Net};
 
 use super::layout::{self, Slot};
 use super::{Network, SubnetRef, VPC, is_ipv6, role_tag, routing, side};
 use crate::build::context::text_of;
-use crate::build::{Built, Context};
+use crate::build::{Built, Context, cluster};
+use crate::kinds::cluster::Cluster;
 use crate::kinds::network::{Ipv6Range, Subnet, Vpc};
 
 const IPV6_RANGE: &str = "vpc.ipv6Range";
@@ -50,7 +51,20 @@ fn ipv6(cx: &mut Context, network: &mut Network, slots: &[Slot], ipv4: Ipv4Net) 
         return Err(cx.reject("vpc.ipv6Cidr", message, "use a /44, /48, /52, /56 or /60"));
     }
     let spec = Ipv6Range { vpc_id: network.vpc_id.clone(), pool, cidr: given.map(|cidr| cidr.to_string()) };
-    let range: Handle<Ipv6Range> = cx.graph.add(IPV6_RANGE, spec);
+    let moves = |live: Ipv6Range| live.pool != spec.pool || spec.cidr.is_some() && live.cidr != spec.cidr;
+    let cluster_stays = |live: Cluster| live.ip_family == "ipv6" && Some(live.vpc_id) == network.known_vpc_id;
+    if is_ipv6(cx)
+        && cx.snapshot.live(&IPV6_RANGE.into()).is_some_and(moves)
+        && cx.snapshot.live(&cluster::ADDRESS.into()).is_some_and(cluster_stays)
+    {
+        let message = "the cluster uses the VPC's IPv6 range, so that range cannot change";
+        return Err(cx.reject(
+            "vpc.ipv6Cidr",
+            message,
+            "undo the edit, or change `vpc.cidr` too for a new VPC and cluster",
+        ));
+    }
+    let range = cx.graph.add(IPV6_RANGE, spec);
     network.ipv6_cidrs = vec![range.get(Ipv6Range::CIDR)];
     let numbers = layout::ipv6_numbers(cx, slots, ipv4, 1 << (64 - given.map_or(56, |cidr| cidr.prefix_len())))?;
     let part = |number: u32| match given {

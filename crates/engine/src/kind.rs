@@ -67,7 +67,9 @@ pub struct Rules {
     pub(crate) self_sufficient: bool,
     pub(crate) leaves: Option<&'static str>,
     pub(crate) remnant: bool,
+    pub(crate) permanent: bool,
     pub(crate) guard: Guard,
+    pub(crate) duty: Option<&'static str>,
     pub(crate) typical: Typical,
 }
 
@@ -214,9 +216,21 @@ impl Rules {
         Self { container: Some(K::NAME), ..self }
     }
 
+    /// Others come to rely on it. It is made if it is missing, and then treated as if it had been found: never changed
+    /// or deleted.
+    pub fn permanent(self) -> Self {
+        Self { permanent: true, ..self }
+    }
+
     /// What needs consent.
     pub fn guard(self, guard: Guard) -> Self {
-        Self { guard, ..self }
+        Self { guard, duty: self.duty.or((guard == Guard::Capacity).then_some("capacity")), ..self }
+    }
+
+    /// Resources of every kind with this duty take over from each other: one goes only after the others have been made
+    /// or changed, so that a failure leaves no gap. [`Guard::Capacity`] is such a duty.
+    pub fn duty(self, duty: &'static str) -> Self {
+        Self { duty: Some(duty), ..self }
     }
 
     /// Usual seconds to create, update and delete it. They give estimates, the order of work and the rate of polling.

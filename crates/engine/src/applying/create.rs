@@ -22,6 +22,7 @@ impl Job<'_> {
         let record = |token: &str| {
             let mut record = Record::new(address.clone(), self.kind.name, self.stamped(want.clone(), address, token));
             record.depends_on = self.run.dependencies(node);
+            record.borrowed = self.kind.rules.permanent;
             record
         };
         match snapshot.abandoned.get(address).filter(|(token, old)| first_try && old.spec == record(token).spec) {

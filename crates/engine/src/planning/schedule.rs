@@ -1,6 +1,6 @@
 //! The order of the steps. `docs/architecture.md` has the rules as a table.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use petgraph::Direction;
@@ -10,7 +10,7 @@ use petgraph::visit::{Dfs, Reversed};
 
 use super::diff::claim;
 use super::{Action, Decision, Fate, Removal, Snapshot, Work};
-use crate::{Error, Graph, Guard, Registry, Rules};
+use crate::{Error, Graph, Registry, Rules};
 
 /// An edge leads from a step to one that waits for it.
 pub(crate) type Schedule = DiGraph<Step, ()>;
@@ -30,7 +30,7 @@ pub(crate) enum Task {
     Provide(usize),
     /// The removal at this position.
     Remove(usize),
-    /// A change that a saved plan did not hold.
+    /// Nothing: a meeting point, or a change that a saved plan did not hold.
     Skip,
 }
 
@@ -55,7 +55,7 @@ pub(crate) fn schedule(
         add(Task::Provide(position), typical);
         rules.push(kind);
     }
-    let (mut removing, mut claims, mut capacity) = (HashMap::new(), HashMap::new(), Vec::new());
+    let (mut removing, mut claims, mut handing_over) = (HashMap::new(), HashMap::new(), BTreeMap::<_, Vec<_>>::new());
     for (position, Removal { token, record, fate }) in removals.iter().enumerate() {
         let kind = &registry.get(&record.kind)?.rules;
         let deletes = *fate == Fate::Delete;
@@ -64,8 +64,8 @@ pub(crate) fn schedule(
         if deletes && !kind.claim.is_empty() {
             claims.insert((&record.kind, claim(kind, &record.spec)), step);
         }
-        if deletes && kind.guard == Guard::Capacity && !graph.nodes.contains_key(&record.address) {
-            capacity.push(step);
+        if let Some(duty) = kind.duty.filter(|_| deletes && !graph.nodes.contains_key(&record.address)) {
+            handing_over.entry(duty).or_default().push(step);
         }
     }
 
@@ -87,9 +87,14 @@ pub(crate) fn schedule(
             steps.add_edge(removal, step, ());
             early.push(removal);
         }
-        if rules.guard == Guard::Capacity {
-            preferred.extend(capacity.iter().map(|removal| (step, *removal)));
+    }
+    for (duty, leaving) in handing_over {
+        // One step between those that come and those that go keeps the edges linear in number.
+        let relieved = steps.add_node(Step { task: Task::Skip, typical: Duration::ZERO, remaining: Duration::ZERO });
+        for position in (0..rules.len()).filter(|&at| rules[at].duty == Some(duty) && decisions[at].change.is_some()) {
+            steps.add_edge(NodeIndex::new(position), relieved, ());
         }
+        preferred.extend(leaving.into_iter().map(|removal| (relieved, removal)));
     }
     let mut moving = Vec::new();
     for (token, record) in snapshot.state.resources.iter().chain(&snapshot.gone) {

@@ -283,3 +283,12 @@ async fn a_circle_is_named() {
     let error = Bench::default().plan(&[item(NAMED, "a").under("b"), item(NAMED, "b").under("a")]).await.unwrap_err();
     assert!(error.to_string().contains("in a circle"), "{error}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn what_is_being_relieved_stays_if_its_relief_fails() {
+    let bench = Bench::default();
+    bench.apply(&[item(GROUP, "old")]).await;
+    bench.cloud.world().refused_name = Some("new".to_owned());
+    let report = bench.run(&graph(&[item(GROUP, "new")]), Goal::Apply, &bench.consent().await).await.unwrap();
+    assert_eq!((report.skipped[0].address.as_str(), bench.cloud.world().objects.len()), ("old", 1));
+}

@@ -37,6 +37,7 @@ kind!(
         .claims(&["cluster", "principalArn"])
         .replaces(&["type"])
         .unordered(&["groups"])
+        .duty("access")
         .takes(2, 1, 1)
 );
 
@@ -54,7 +55,7 @@ pub struct AccessPolicy<I = String> {
 kind!(
     AccessPolicy<I>,
     "eks.access-policy",
-    Rules::new().claims(&["entry", "policyArn"]).unordered(&["namespaces"]).takes(1, 1, 1)
+    Rules::new().claims(&["entry", "policyArn"]).unordered(&["namespaces"]).duty("access").takes(1, 1, 1)
 );
 
 /// An OpenID Connect provider whose users may call the API.

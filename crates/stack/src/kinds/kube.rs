@@ -60,6 +60,7 @@ kind!(
     Rules::new()
         .claims(&["cluster", "principal"])
         .unordered(&["groups"])
+        .duty("access")
         .serial_by(&["cluster"])
         .inside::<Cluster>()
         .takes(1, 1, 1)

@@ -133,7 +133,7 @@ pub fn gist(address: &str, fields: &[FieldChange], width: usize) -> String {
             After::Value(value @ (Value::String(_) | Value::Number(_))) => bare(value),
             _ => continue,
         };
-        let rank = TELLING.iter().position(|word| field.name.to_lowercase().contains(word));
+        let rank = TELLING.iter().position(|word| field.name.to_lowercase().trim_end_matches('s').ends_with(word));
         let is_in_address = address.ends_with(value.rsplit('/').next().unwrap_or_default());
         parts.extend(rank.filter(|_| !is_in_address).map(|rank| (rank, format!("{}={value}", field.name))));
     }

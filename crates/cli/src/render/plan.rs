@@ -12,7 +12,7 @@ use super::style::{BAD, CHANGED, DRIFT, FAINT, GOOD, PLAIN, STRONG, clipped, cou
 /// With more new resources than this, each gets one line.
 const FEW: usize = 10;
 const WIDTH: usize = 120;
-const MAX_COLUMN: usize = 50;
+const MAX_COLUMN: usize = 56;
 /// Of a value of a new resource, unless everything is asked for.
 const MAX_VALUE: usize = 160;
 

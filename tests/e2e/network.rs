@@ -248,6 +248,9 @@ fn a_private_cluster_has_no_way_out_and_its_nodes_join() {
     let ways_out = "ec2 = boto3.client('ec2')
 print(ec2.describe_internet_gateways()['InternetGateways'], ec2.describe_nat_gateways()['NatGateways'])";
     assert_eq!(lab.python(ways_out), "[] []");
+
+    let with_agent = bare("privateCluster: {enabled: true}\naddons: [{name: eks-pod-identity-agent}]");
+    assert!(addresses(&lab.plan(&with_agent), Action::Create).contains(&"vpc.endpoints.interface.eks-auth"));
 }
 
 #[test]

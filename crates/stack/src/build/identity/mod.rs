@@ -3,14 +3,16 @@
 mod access;
 mod addons;
 mod administrators;
-mod irsa;
+pub mod irsa;
 mod mappings;
-mod pod_identity;
+pub mod pod_identity;
 pub mod policies;
 mod principal;
 
 pub use access::node_entry;
+pub use addons::runs_pod_identity_agent;
 use eksctl_engine::Address;
+pub use principal::Principal;
 
 use super::cluster::{ControlPlane, Minor};
 use super::nodes::Compute;
@@ -34,8 +36,9 @@ pub fn after_nodes(cx: &mut Context, cluster: &ControlPlane, compute: &Compute) 
     let parts = [
         addons::after_nodes(cx, cluster, compute),
         mappings::build(cx, cluster),
-        access::entries(cx, cluster),
-        administrators::check(cx, cluster),
+        super::principals::access_entries(cx, cluster).and_then(|listed| {
+            access::entries(cx, cluster, &listed).and(administrators::check(cx, cluster, &listed))
+        }),
     ];
     access::identity_provider(cx, cluster, compute);
     parts.into_iter().collect()

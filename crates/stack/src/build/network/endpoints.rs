@@ -7,7 +7,7 @@ use eksctl_engine::{Address, Input, Tags};
 use super::access::HTTPS;
 use super::{Network, Peer, SubnetRef, ingress, security_group};
 use crate::build::context::text_of;
-use crate::build::{Built, Context};
+use crate::build::{Built, Context, identity};
 use crate::kinds::network::{GatewayEndpoint, InterfaceEndpoint};
 use crate::queries::network::{EndpointFacts, EndpointService, ForeignEndpoints, ServiceFacts};
 
@@ -42,7 +42,9 @@ fn wanted(cx: &Context) -> (Services, Services) {
     };
     if private.enabled == Some(true) && private.skip_endpoint_creation != Some(true) {
         let logs = !config.cloud_watch.cluster_logging.enabled_types().is_empty();
-        let also = [("logs", logs), ("eks-auth", uses_pod_identity(cx))].into_iter().filter(|(_, needed)| *needed);
+        let also = [("logs", logs), ("eks-auth", identity::runs_pod_identity_agent(config))]
+            .into_iter()
+            .filter(|(_, needed)| *needed);
         let implied = |name: &str| (name.to_owned(), "privateCluster.enabled".to_owned());
         gateways.extend([implied("s3")]);
         interfaces.extend(FOR_NODES.into_iter().chain(also.map(|(name, _)| name)).map(implied));
@@ -52,19 +54,6 @@ fn wanted(cx: &Context) -> (Services, Services) {
     gateways.extend(listed("vpc.endpoints.gateway", given.gateway.iter().map(text_of).collect()));
     interfaces.extend(listed("vpc.endpoints.interface", given.interface.clone()));
     (gateways, interfaces)
-}
-
-fn uses_pod_identity(cx: &Context) -> bool {
-    let config = cx.config;
-    let for_addon = |addon: &eksctl_config::Addon| {
-        addon.name == "eks-pod-identity-agent"
-            || addon.use_default_pod_identity_associations == Some(true)
-            || addon.pod_identity_associations.iter().next().is_some()
-    };
-    !config.iam.pod_identity_associations.is_empty()
-        || config.auto_mode_config.enabled == Some(true)
-        || config.addons_config.auto_apply_pod_identity_associations == Some(true)
-        || config.addons.iter().any(for_addon)
 }
 
 /// Outside the commercial regions some names begin with the partition's domain and others do not, so AWS is asked.

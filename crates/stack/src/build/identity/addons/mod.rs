@@ -139,11 +139,18 @@ fn wanted(cx: &Context) -> Vec<Listed> {
     addons
 }
 
+/// Whether nodes run the agent: as an add-on that is listed or implied, or as part of Auto Mode.
+pub fn runs_pod_identity_agent(config: &Config) -> bool {
+    let is_listed = config.addons.iter().any(|listed| listed.name.eq_ignore_ascii_case(AGENT));
+    is_listed || uses_pod_identity(config) || on(config.auto_mode_config.enabled)
+}
+
 fn uses_pod_identity(config: &Config) -> bool {
     let asks = |listed: &Listed| {
         !listed.pod_identity_associations.is_empty() || on(listed.use_default_pod_identity_associations)
     };
     !config.iam.pod_identity_associations.is_empty()
+        || config.karpenter_identity() == Some(eksctl_config::KarpenterIdentity::PodIdentity)
         || on(config.addons_config.auto_apply_pod_identity_associations)
         || config.addons.iter().any(asks)
 }

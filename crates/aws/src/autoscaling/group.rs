@@ -112,7 +112,10 @@ impl Driver for Groups {
         update_suspended(aws, id, &live.suspended_processes, &want.suspended_processes).await?;
         self.update_balancers(update).await?;
         self.update_metrics(update).await?;
-        if update.changed(&["minSize", "maxSize", "desiredSize", "capacityRebalance", "maxInstanceLifetime"]) {
+        // Auto Scaling refuses these while the group's template is gone, so they wait for the engine's next call.
+        if update.changed(&["minSize", "maxSize", "desiredSize", "capacityRebalance", "maxInstanceLifetime"])
+            && !update.changed(&["templateId"])
+        {
             // Auto Scaling clamps the desired size into new bounds by itself. A lifetime of 0 is none.
             let request = aws
                 .autoscaling()

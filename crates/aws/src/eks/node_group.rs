@@ -43,12 +43,10 @@ impl NodeGroups {
         let request = self.0.eks().update_nodegroup_version().cluster_name(cluster).nodegroup_name(name);
         let mut request = request.launch_template(template(want));
         if want.ami_type != NodeGroup::CUSTOM_IMAGE {
-            // Left out, the release would move to the newest. That is wanted only where it is the old version's own.
-            let is_stale = |release: &String| {
-                let version = update.live.version.as_deref().unwrap_or_default();
-                update.changed(&["version"]) && !update.changed(&["release"]) && release.starts_with(version)
-            };
-            let release = want.release.clone().filter(|release| is_bottlerocket(want) || !is_stale(release));
+            // Left out, the release moves to the newest. Windows has no other way to one of the new version.
+            let is_stale =
+                want.ami_type.starts_with("WINDOWS") && update.changed(&["version"]) && !update.changed(&["release"]);
+            let release = want.release.clone().filter(|_| !is_stale);
             request = request.set_version(want.version.clone()).set_release_version(release);
         }
         Ok(self.0.call(request.send()).await?.update)
@@ -79,11 +77,6 @@ impl NodeGroups {
             .set_node_repair_config(update.changed(&["repair"]).then(|| spec::repair(want.repair.as_ref())));
         Ok(self.0.call(request.send()).await?.update)
     }
-}
-
-/// Its releases are numbered apart from Kubernetes, so one release serves several versions.
-fn is_bottlerocket(group: &NodeGroup) -> bool {
-    group.ami_type.starts_with("BOTTLEROCKET")
 }
 
 fn template(group: &NodeGroup) -> LaunchTemplateSpecification {

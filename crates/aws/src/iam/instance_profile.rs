@@ -24,7 +24,8 @@ impl InstanceProfiles {
             let role = profile.roles().first().map(|role| role.role_name.clone());
             let spec = InstanceProfile { role, tags: read_tags(profile.tags()), name: profile.instance_profile_name };
             let live = Live::new(&target.id, spec).output(InstanceProfile::ARN, Some(profile.arn));
-            live.incarnation(Some(profile.instance_profile_id))
+            live.output(InstanceProfile::UNIQUE_ID, Some(&profile.instance_profile_id))
+                .incarnation(Some(profile.instance_profile_id))
         }))
     }
 }

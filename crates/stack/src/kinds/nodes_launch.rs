@@ -138,6 +138,7 @@ pub struct InstanceProfile<I = String> {
 }
 
 impl InstanceProfile {
+    pub const UNIQUE_ID: Output<Self> = Output::new("uniqueId");
     pub const ARN: Output<Self> = Output::new("arn");
     pub const MAX_NAME: usize = 128;
 }

@@ -5,6 +5,7 @@ use super::group::{Group, template_address};
 use super::machines::Machines;
 use crate::build::cluster::Minor;
 use crate::build::{Built, Context};
+use crate::kinds::cluster::Cluster;
 use crate::kinds::nodes::NodeGroup;
 use crate::kinds::nodes_launch::LaunchTemplate;
 use crate::queries::nodes::{ExistingImage, PublicParameter};
@@ -36,6 +37,7 @@ pub fn for_template(cx: &mut Context, group: &Group, machines: &Machines) -> Bui
         return Ok(Image { id: None, source: None, root_device });
     }
     if let Some(id) = group.custom_image() {
+        note_left_behind(cx, group, id);
         return Ok(Image { id: Some(id.to_owned()), source: None, root_device: custom_root(cx, group, machines, id)? });
     }
     // A version that someone else made the default names no source; ours is then known from state.
@@ -51,6 +53,16 @@ pub fn for_template(cx: &mut Context, group: &Group, machines: &Machines) -> Bui
     let source = group.family.image_parameter(hardware, group.site.cluster.version.round);
     let pinned = pin.filter(|(old, _)| *old == source).map(|(_, id)| id);
     Ok(Image { id: Some(resolve(cx, group, &source, pinned)?), source: Some(source), root_device })
+}
+
+fn note_left_behind(cx: &mut Context, group: &Group, id: &str) {
+    let cluster = group.site.cluster;
+    let live = cx.snapshot.live::<Cluster>(cluster.handle.address()).and_then(|live| Minor::parse(&live.version));
+    let stays = group.template.as_ref().is_some_and(|template| template.image_id.as_deref() == Some(id));
+    if stays && live.is_some_and(|live| live < cluster.version.target) {
+        let remark = format!("the nodes stay on {id}; set `ami` to an image for {}", cluster.version.target);
+        cx.graph.notice(&group.address, remark);
+    }
 }
 
 /// Checks an image that is new to the group, and finds its root device.

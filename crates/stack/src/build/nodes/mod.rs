@@ -9,7 +9,7 @@ mod group;
 mod image;
 mod machines;
 mod managed;
-mod permissions;
+pub mod permissions;
 mod self_managed;
 mod ssh;
 mod subnets;

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use eksctl_config::AuthenticationMode;
 use eksctl_engine::{Address, Input};
-use serde_json::Value;
 
 use super::group::Group;
+use crate::build::cluster::ControlPlane;
 use crate::build::identity::{node_entry, policies};
 use crate::build::kube::{Mapping, identity_mapping};
 use crate::build::role::{RoleWish, role};
@@ -16,6 +16,9 @@ use crate::kinds::nodes_launch::InstanceProfile;
 use crate::policy;
 use crate::queries::cluster::RoleArn;
 use crate::queries::nodes::ProfileRole;
+
+pub const DEFAULT_POLICIES: [&str; 3] =
+    ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly", "AmazonSSMManagedInstanceCore"];
 
 pub struct NodeRole {
     /// For a role of ours a reference, so that what is bound to a role that was made again is made again too.
@@ -62,33 +65,15 @@ pub fn node_role(cx: &mut Context, group: &Group, in_use: bool) -> Built<NodeRol
     };
     let mut names = BTreeSet::from_iter((!group.managed).then_some("AmazonEC2ContainerRegistryPullOnly"));
     if iam.attach_policy_arns.is_empty() {
-        names.extend([
-            "AmazonEKSWorkerNodePolicy",
-            "AmazonEC2ContainerRegistryPullOnly",
-            "AmazonSSMManagedInstanceCore",
-        ]);
-        match (group.site.needs.cni_has_role, group.site.cluster.ipv6) {
-            (true, _) => {}
-            (false, true) => _ = wish.inline.insert("cni-ipv6".to_owned(), cni_ipv6(cx)),
-            (false, false) => _ = names.insert("AmazonEKS_CNI_Policy"),
+        names.extend(DEFAULT_POLICIES);
+        if !group.site.needs.cni_has_role {
+            policies::for_cni(cx.account, group.site.cluster.ipv6, &mut wish);
         }
     }
     wish.policy_arns.extend(names.into_iter().map(|name| cx.account.aws_policy(name)));
     policies::for_nodes(cx.account, &iam.with_addon_policies, &mut wish);
     let built = role(cx, group.address.child("role"), wish)?;
     Ok(NodeRole { arn: built.handle.get(Role::ARN), name: built.handle.id(), ready: built.ready })
-}
-
-fn cni_ipv6(cx: &Context) -> Value {
-    let actions = [
-        "ec2:AssignIpv6Addresses",
-        "ec2:DescribeInstances",
-        "ec2:DescribeInstanceTypes",
-        "ec2:DescribeNetworkInterfaces",
-        "ec2:DescribeTags",
-    ];
-    let interfaces = format!("arn:{}:ec2:*:*:network-interface/*", cx.account.partition);
-    policy::document([policy::allow(actions, "*"), policy::allow("ec2:CreateTags", interfaces)])
 }
 
 /// The ARN of a self-managed group's instance profile, and what its nodes wait for.
@@ -128,21 +113,26 @@ fn admit(cx: &mut Context, group: &Group, role: Input, admitted: &mut Admitted) 
         if cx.config.access_config.access_entries.iter().any(|entry| entry.principal_arn == arn) {
             return Ok(Vec::new());
         }
-        address = Address::from("accessConfig.nodeRoles").child(last_part(arn));
+        address = foreign_role_entry(arn);
         admitted.insert(arn.to_owned(), (address.clone(), windows));
     }
+    Ok(vec![admit_role(cx, cluster, address, role, windows)])
+}
+
+/// Where a role of someone else's is let in, whoever uses it.
+pub fn foreign_role_entry(arn: &str) -> Address {
+    Address::from("accessConfig.nodeRoles").child(last_part(arn))
+}
+
+/// Adds an access entry or, if the cluster has none, a mapping.
+pub fn admit_role(cx: &mut Context, cluster: &ControlPlane, address: Address, role: Input, windows: bool) -> Address {
     if cluster.authentication_mode != AuthenticationMode::ConfigMap {
-        return Ok(vec![node_entry(cx, cluster, address, role, if windows { "EC2_WINDOWS" } else { "EC2_LINUX" })]);
+        return node_entry(cx, cluster, address, role, if windows { "EC2_WINDOWS" } else { "EC2_LINUX" });
     }
     // aws-auth knows a role without its path.
     let arn = role.known().map(|arn| cx.account.iam_arn(&format!("role/{}", last_part(arn)))).map_or(role, Input::from);
     let groups =
         ["system:bootstrappers", "system:nodes"].into_iter().chain(windows.then_some("eks:kube-proxy-windows"));
     let username = Some("system:node:{{EC2PrivateDNSName}}".to_owned());
-    Ok(vec![identity_mapping(
-        cx,
-        cluster,
-        address,
-        Mapping { arn, username, groups: groups.map(Into::into).collect() },
-    )])
+    identity_mapping(cx, cluster, address, Mapping { arn, username, groups: groups.map(Into::into).collect() })
 }

@@ -1,7 +1,7 @@
 //! A group's launch template, with the key pair, security groups and placement group that it names.
 
 use eksctl_config::NodeGroup;
-use eksctl_engine::{Address, Input};
+use eksctl_engine::{Address, Input, Node};
 
 use super::group::{Group, MAX_TAGS, template_address};
 use super::machines::Machines;
@@ -71,7 +71,10 @@ pub fn build(cx: &mut Context, group: &Group, machines: &Machines, extras: Extra
         tags: cx.tags(&config.tags),
     };
     let template = cx.graph.add(template_address(&group.address), spec);
-    Ok(Launch { id: template.id(), version: template.get(LaunchTemplate::VERSION), needs: firewall.rules })
+    // The group needs what the template names, so that an old profile or key goes only after the nodes that have it.
+    let named = cx.graph.node(template.address()).map(Node::dependencies).unwrap_or_default();
+    let needs = named.into_iter().cloned().chain(firewall.rules).collect();
+    Ok(Launch { id: template.id(), version: template.get(LaunchTemplate::VERSION), needs })
 }
 
 /// EFA nodes get a group of their own, unless a reservation decides where they are.

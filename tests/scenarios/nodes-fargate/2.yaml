@@ -1,0 +1,8 @@
+apiVersion: eksctl.io/v1alpha5
+kind: ClusterConfig
+metadata: {name: shop, region: us-west-2, version: "1.35"}
+availabilityZones: [us-west-2a, us-west-2b]
+vpc: {nat: {gateway: Disable}}
+addonsConfig: {disableDefaultAddons: true}
+fargateProfiles:
+  - {name: jobs, selectors: [{namespace: jobs}, {namespace: reports}], tags: {team: data}}

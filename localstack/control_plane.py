@@ -47,7 +47,9 @@ def main(webhook_port: str) -> None:
     folder, (etcd, peer, api, proxy) = supervisor.folder, free_ports(4)
     etcd_url, peer_url, api_url = f"http://127.0.0.1:{etcd}", f"http://127.0.0.1:{peer}", f"https://127.0.0.1:{api}"
     webhook = kubeconfig(folder / "webhook", {"server": f"http://127.0.0.1:{webhook_port}/"}, {})
-    admin = kubeconfig(folder / "admin", {"server": api_url, "certificate-authority": f"{PKI}/ca.crt"}, {"token": token})
+    admin = kubeconfig(
+        folder / "admin", {"server": api_url, "certificate-authority": f"{PKI}/ca.crt"}, {"token": token}
+    )
     (folder / "tokens").write_text(f"{token},eks:sandbox,0,system:masters\n")
 
     def start(program: Path, **flags: object) -> None:

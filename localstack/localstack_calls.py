@@ -27,7 +27,10 @@ def handlers(files: list[Path]) -> set[str]:
 def calls(service: str) -> list[str]:
     files = [PACKAGES / "localstack/services" / service / "provider.py"]
     if service in WITH_MOTO:
-        files += [*(PACKAGES / "moto" / service).glob("responses.py"), *(PACKAGES / "moto" / service).glob("responses/*.py")]
+        files += [
+            *(PACKAGES / "moto" / service).glob("responses.py"),
+            *(PACKAGES / "moto" / service).glob("responses/*.py"),
+        ]
     names = handlers(files)
     actions = botocore.session.get_session().get_service_model(service).operation_names
     return [f"{service}:{action}\n" for action in actions if xform_name(action) in names]

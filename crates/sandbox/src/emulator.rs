@@ -21,7 +21,7 @@ pub enum EmulatorKind {
     /// moto, which has the most services.
     #[default]
     Moto,
-    /// LocalStack, which lacks RDS, ElastiCache, ECR and EFS.
+    /// LocalStack, which lacks ECR.
     LocalStack,
     /// MiniStack, the fastest.
     MiniStack,

@@ -35,6 +35,8 @@ pub struct Faults {
     pub failing_nat_gateways: u32,
     /// How many more node groups are accepted and then fail, or [`ALWAYS`].
     pub failing_node_groups: u32,
+    /// How many calls of `PutTargets` report failure inside a successful answer.
+    pub failing_targets: u32,
     /// How many more calls are taken before the credentials have expired.
     pub credentials_expire_after: Option<u64>,
     /// Make S3 ignore `If-Match` and `If-None-Match`, as some compatible stores do.

@@ -1,7 +1,7 @@
 //! The program behind `localstack/run`.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
@@ -151,25 +151,28 @@ async fn supervise(mut command: Command) -> io::Result<u8> {
     let mut terminations = signal(SignalKind::terminate())?;
     // At a terminal the command must stay in the foreground group, where Ctrl-C reaches it directly.
     let has_terminal = io::stdin().is_terminal() || std::fs::File::open("/dev/tty").is_ok();
+    // When its input closes, as it does however this process ends, it kills the process named there, or else its group.
+    let mut watchdog = Command::new("sh")
+        .args(["-c", r#"trap '' INT TERM HUP; read -r pid; read -r end; kill -s KILL "${pid:-0}""#])
+        .stdin(Stdio::piped())
+        .process_group(0)
+        .spawn()?;
     if !has_terminal {
-        command.process_group(0);
+        command.process_group(watchdog.id().cast_signed());
     }
     let program = command.get_program().to_owned();
     let mut child = match tokio::process::Command::from(command).spawn() {
         Ok(child) => child,
         Err(error) => {
             eprintln!("sandbox: cannot run {}: {error}", program.display());
+            watchdog.wait()?;
             return Ok(127);
         }
     };
     let pid = child.id().and_then(|id| Pid::from_raw(id.cast_signed())).ok_or(io::ErrorKind::NotFound)?;
-    // Its input closes however this process ends, SIGKILL included.
-    let mut watchdog = Command::new("sh")
-        .args(["-c", r#"read -r line; kill -s KILL -- "$0" 2>/dev/null"#])
-        .arg(format!("{}{}", if has_terminal { "" } else { "-" }, pid.as_raw_nonzero()))
-        .stdin(Stdio::piped())
-        .process_group(0)
-        .spawn()?;
+    if has_terminal && let Some(input) = &mut watchdog.stdin {
+        writeln!(input, "{}", pid.as_raw_nonzero())?;
+    }
     let status = loop {
         let signal = tokio::select! {
             status = child.wait() => break status?,

@@ -38,7 +38,16 @@ const TYPICAL: &[(&str, u64)] = &[
     ("DeleteReplicationGroup", 360),
     // How long its name stays taken.
     ("DeleteQueue", 60),
+    ("ModifyDBInstance", 300),
+    ("CreateDBSnapshot", 120),
+    ("ModifyReplicationGroup", 300),
+    ("CreateSnapshot", 120),
+    ("DeleteSnapshot", 10),
+    ("CreateFileSystem", 5),
+    ("UpdateFileSystem", 5),
+    ("DeleteFileSystem", 3),
     ("CreateMountTarget", 90),
+    ("DeleteMountTarget", 20),
 ];
 
 /// How long resources stay pending. The default is [`Timing::instant`].

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 /// The repository's folder. `localstack/run` names it, since its binary may have been built elsewhere.
@@ -13,6 +13,16 @@ pub(crate) fn root() -> PathBuf {
 /// A path among the installed tools.
 pub(crate) fn path(within: &str) -> PathBuf {
     root().join("localstack/.tools").join(within)
+}
+
+/// A path among the Python packages of a tool.
+pub(crate) fn package(tool: &str, within: &str) -> PathBuf {
+    path(tool).join("lib/python3.13/site-packages").join(within)
+}
+
+pub(crate) fn read_packed_json<T: serde::de::DeserializeOwned>(file: &Path) -> io::Result<T> {
+    let text = io::read_to_string(flate2::read::GzDecoder::new(std::fs::File::open(file)?))?;
+    Ok(serde_json::from_str(&text)?)
 }
 
 pub(crate) fn python() -> PathBuf {

@@ -38,14 +38,6 @@ const LISTINGS: &str = "\
     sns:topic ListTopics Topics TopicArn
     events:rule ListRules Rules Name ListTagsForResource ResourceARN Arn
     ecr:repository DescribeRepositories repositories repositoryName ListTagsForResource resourceArn repositoryArn
-    efs:file-system DescribeFileSystems FileSystems FileSystemId
-    rds:instance DescribeDBInstances DBInstances DBInstanceIdentifier
-    rds:snapshot DescribeDBSnapshots DBSnapshots DBSnapshotIdentifier
-    rds:subnet-group DescribeDBSubnetGroups DBSubnetGroups DBSubnetGroupName ListTagsForResource ResourceName DBSubnetGroupArn
-    rds:parameter-group DescribeDBParameterGroups DBParameterGroups DBParameterGroupName ListTagsForResource ResourceName DBParameterGroupArn
-    elasticache:replication-group DescribeReplicationGroups ReplicationGroups ReplicationGroupId ListTagsForResource ResourceName ARN
-    elasticache:subnet-group DescribeCacheSubnetGroups CacheSubnetGroups CacheSubnetGroupName ListTagsForResource ResourceName ARN
-    elasticache:parameter-group DescribeCacheParameterGroups CacheParameterGroups CacheParameterGroupName ListTagsForResource ResourceName ARN
     dynamodb:table ListTables TableNames .
     acm:certificate ListCertificates CertificateSummaryList CertificateArn
     elbv2:load-balancer DescribeLoadBalancers LoadBalancers LoadBalancerName
@@ -83,11 +75,20 @@ impl Cloud {
                         super::route53::inventory(self)?.into_iter().map(|(kind, id, tags)| leftover(kind, id, tags)),
                     );
                 }
+                "iam" => {
+                    for user in self.ask("iam", "ListUsers", &json!({}))?.list("Users") {
+                        let keys = self.ask("iam", "ListAccessKeys", &json!({"UserName": user["UserName"]}))?;
+                        let ids = keys.list("AccessKeyMetadata").iter().map(|key| key.text("AccessKeyId"));
+                        all.extend(ids.map(|id| leftover("iam:access-key", id, Tags::new())));
+                    }
+                }
                 "autoscaling" => {
                     let own = self.here.groups.iter().filter(|(_, group)| !group.has("ManagedData"));
                     all.extend(own.map(|(name, group)| leftover("autoscaling:group", name, find_tags(group))));
                 }
-                _ => {}
+                _ => all.extend(
+                    self.here.data_services.inventory(service).map(|(kind, id, tags)| leftover(kind, id, tags)),
+                ),
             }
             for listing in LISTINGS.lines().filter(|line| line.trim().split(':').next() == Some(service)) {
                 all.extend(self.list(service, &listing.split_whitespace().collect::<Vec<_>>())?);
@@ -142,8 +143,6 @@ impl Cloud {
             "iam:role" => item.text("Path").starts_with("/aws-service-role/"),
             "iam:policy" => super::managed_policies::is_managed(id),
             "secretsmanager:secret" => item.has("DeletedDate"),
-            "rds:snapshot" => item["SnapshotType"] == "automated",
-            _ if kind.ends_with("-group") && !kind.starts_with("logs") => id == "default" || id.starts_with("default."),
             _ => false,
         })
     }

@@ -7,6 +7,7 @@ mod autoscaling;
 mod ec2;
 mod ecr;
 mod eks;
+mod events;
 mod iam;
 mod images;
 mod inventory;
@@ -158,6 +159,7 @@ impl Cloud {
             "elasticache" => stores::cache::answer(self, action, params),
             "rds" => stores::rds::answer(self, action, params),
             "secretsmanager" => secrets::answer(self, action, params),
+            "events" if events::ACTIONS.contains(&action) => events::answer(self, action, params),
             "iam" => iam::answer(self, action, params),
             "kms" => kms::answer(self, action, params),
             "logs" => logs::answer(self, action, params),

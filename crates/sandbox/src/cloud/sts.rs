@@ -59,6 +59,13 @@ impl Caller {
 }
 
 impl Cloud {
+    pub(super) fn built_in_user(&self, arn: &str) -> Option<Caller> {
+        Identity::ALL
+            .into_iter()
+            .map(|identity| Caller::user(identity, self.partition(), &self.account))
+            .find(|user| user.arn == arn)
+    }
+
     pub(super) fn identify(&self, access_key: &str) -> Caller {
         let identity = Identity::ALL.into_iter().find(|identity| identity.access_key() == access_key);
         let user = || Caller::user(identity.unwrap_or(Identity::Admin), self.partition(), &self.account);

@@ -1,7 +1,7 @@
 //! The API models, read from the installed botocore.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::{self, Read};
+use std::io;
 use std::sync::OnceLock;
 
 use regex::Regex;
@@ -172,10 +172,8 @@ impl Model {
 }
 
 fn load(name: &'static str) -> io::Result<Model> {
-    let folder = tools::path("client/lib/python3.13/site-packages/botocore/data").join(name);
+    let folder = tools::package("client", "botocore/data").join(name);
     let versions = std::fs::read_dir(&folder)?.flatten().map(|entry| entry.path().join("service-2.json.gz"));
     let newest = versions.max().ok_or_else(|| io::Error::other(format!("{} is empty", folder.display())))?;
-    let mut text = String::new();
-    flate2::read::GzDecoder::new(std::fs::File::open(newest)?).read_to_string(&mut text)?;
-    Ok(Model { name, ..serde_json::from_str(&text)? })
+    Ok(Model { name, ..tools::read_packed_json(&newest)? })
 }

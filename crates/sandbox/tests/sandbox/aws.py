@@ -89,13 +89,13 @@ def network(**settings: Any) -> Network:
     return Network(vpc, [subnet["SubnetId"] for subnet in subnets], gateway, table)
 
 
-def cluster(net: Network, **settings: Any) -> Any:
+def cluster(net: Network, with_aws_auth: bool = False, **settings: Any) -> Any:
     """Starts the cluster `c`."""
     return eks.create_cluster(
         name="c",
         version="1.35",
         roleArn=role("cluster", "eks", "AmazonEKSClusterPolicy"),
         resourcesVpcConfig={"subnetIds": net.subnets},
-        accessConfig={"authenticationMode": "API"},
+        accessConfig={"authenticationMode": "API_AND_CONFIG_MAP" if with_aws_auth else "API"},
         **settings,
     )["cluster"]

@@ -3,7 +3,7 @@
 import base64
 from typing import Any
 
-from aws import NODE_POLICIES, client, cluster, delete_role, ec2, eks, iam, network, refused, role
+from aws import NODE_POLICIES, client, cluster, delete_role, ec2, eks, iam, network, refused, role, where
 
 autoscaling, logs, ssm = client("autoscaling"), client("logs"), client("ssm")
 INVALID, IN_USE = "InvalidParameterException", "ResourceInUseException"
@@ -63,8 +63,12 @@ assert (group("n")["status"], addon_status("coredns")) == ("ACTIVE", "ACTIVE")
 image = "/aws/service/eks/optimized-ami/1.35/amazon-linux-2023/arm64/standard/recommended/"
 assert group("n")["releaseVersion"] == ssm.get_parameter(Name=image + "release_version")["Parameter"]["Value"]
 refused(IN_USE, eks.create_access_entry, **C, principalArn=node_role, type="EC2_LINUX")
-autoscaling.set_desired_capacity(AutoScalingGroupName=group("n")["resources"]["autoScalingGroups"][0]["name"], DesiredCapacity=1)
-refused(INVALID, eks.update_nodegroup_config, "greater than desired", **C, nodegroupName="n", scalingConfig={"minSize": 2})
+autoscaling.set_desired_capacity(
+    AutoScalingGroupName=group("n")["resources"]["autoScalingGroups"][0]["name"], DesiredCapacity=1
+)
+refused(
+    INVALID, eks.update_nodegroup_config, "greater than desired", **C, nodegroupName="n", scalingConfig={"minSize": 2}
+)
 
 # One minor version at a time, nodes in step.
 refused(INVALID, eks.update_cluster_version, name="c", version="1.37")
@@ -85,10 +89,16 @@ iam.add_role_to_instance_profile(InstanceProfileName="node", RoleName="node")
 image_id = ssm.get_parameter(Name=image + "image_id")["Parameter"]["Value"]
 assert ec2.describe_images(ImageIds=[image_id])["Images"][0]["Architecture"] == "arm64"
 data = {"ImageId": image_id, "InstanceType": "m7g.large", "IamInstanceProfile": {"Name": "node"}}
-ec2.create_launch_template(LaunchTemplateName="own", LaunchTemplateData={**data, "UserData": base64.b64encode(b"name: c").decode()})
+ec2.create_placement_group(GroupName="near", Strategy="cluster")
+data["Placement"] = {"GroupName": "near"}
+ec2.create_launch_template(
+    LaunchTemplateName="own", LaunchTemplateData={**data, "UserData": base64.b64encode(b"name: c").decode()}
+)
 G = {"AutoScalingGroupName": "own"}
 template = {"LaunchTemplateName": "own", "Version": "1"}
-autoscaling.create_auto_scaling_group(**G, MinSize=1, MaxSize=2, LaunchTemplate=template, VPCZoneIdentifier=net.subnets[0])
+autoscaling.create_auto_scaling_group(
+    **G, MinSize=1, MaxSize=2, LaunchTemplate=template, VPCZoneIdentifier=net.subnets[0]
+)
 assert addon_status("coredns") == "DEGRADED"
 eks.create_access_entry(**C, principalArn=node_role, type="EC2_LINUX")
 assert addon_status("coredns") == "ACTIVE"
@@ -97,12 +107,48 @@ autoscaling.start_instance_refresh(**G)
 assert autoscaling.describe_instance_refreshes(**G)["InstanceRefreshes"][0]["Status"] == "Successful"
 assert autoscaling.describe_auto_scaling_instances()["AutoScalingInstances"][0]["InstanceId"] != before[0]["InstanceId"]
 refused("ResourceInUse", autoscaling.delete_auto_scaling_group, **G)
+refused("InvalidPlacementGroup.InUse", ec2.delete_placement_group, GroupName="near")
+assert ec2.describe_instances(Filters=where("tag:aws:autoscaling:groupName", "own"))["Reservations"]
 autoscaling.delete_auto_scaling_group(**G, ForceDelete=True)
+ec2.delete_placement_group(GroupName="near")
 iam.remove_role_from_instance_profile(InstanceProfileName="node", RoleName="node")
 iam.delete_instance_profile(InstanceProfileName="node")
 
 fargate = {**C, "fargateProfileName": "f", "selectors": [{"namespace": "default"}]}
-refused(INVALID, eks.create_fargate_profile, "private subnet", **fargate, podExecutionRoleArn=role("pods", "eks-fargate-pods"))
+refused(
+    INVALID,
+    eks.create_fargate_profile,
+    "private subnet",
+    **fargate,
+    podExecutionRoleArn=role("pods", "eks-fargate-pods"),
+)
+
+private = ec2.create_subnet(VpcId=net.vpc, CidrBlock="10.0.9.0/24")["Subnet"]["SubnetId"]
+eks.create_fargate_profile(
+    **fargate, podExecutionRoleArn=iam.get_role(RoleName="pods")["Role"]["Arn"], subnets=[private]
+)
+assert eks.describe_fargate_profile(**C, fargateProfileName="f")["fargateProfile"]["status"] == "ACTIVE"
+refused("DependencyViolation", ec2.delete_subnet, SubnetId=private)
+eks.delete_fargate_profile(**C, fargateProfileName="f")
+ec2.delete_subnet(SubnetId=private)
+
+compute = {"computeConfig": {"enabled": True, "nodePools": ["system"], "nodeRoleArn": node_role}}
+refused(INVALID, eks.update_cluster_config, "together", name="c", **compute)
+balancing, storage = {"elasticLoadBalancing": {"enabled": True}}, {"blockStorage": {"enabled": True}}
+assert addon_status("coredns") == "DEGRADED"
+succeeds(eks.update_cluster_config(name="c", **compute, kubernetesNetworkConfig=balancing, storageConfig=storage))
+assert addon_status("coredns") == "ACTIVE"
+
+key = client("kms").create_key()["KeyMetadata"]["Arn"]
+encryption = [{"resources": ["secrets"], "provider": {"keyArn": key}}]
+succeeds(eks.associate_encryption_config(**C, encryptionConfig=encryption))
+assert eks.describe_cluster(name="c")["cluster"]["encryptionConfig"] == encryption
+client("kms").schedule_key_deletion(KeyId=key)
+oidc = {"identityProviderConfigName": "sso", "issuerUrl": "https://sso.example", "clientId": "k"}
+succeeds(eks.associate_identity_provider_config(**C, oidc=oidc))
+(provider,) = eks.list_identity_provider_configs(**C)["identityProviderConfigs"]
+succeeds(eks.disassociate_identity_provider_config(**C, identityProviderConfig=provider))
+refused("ResourceNotFoundException", eks.describe_identity_provider_config, **C, identityProviderConfig=provider)
 
 # EKS makes the log group again if it is deleted before the cluster.
 logs.delete_log_group(logGroupName="/aws/eks/c/cluster")

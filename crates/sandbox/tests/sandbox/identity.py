@@ -51,7 +51,11 @@ for number in range(1, 5):
     iam.delete_policy_version(PolicyArn=own, VersionId=f"v{number}")
 iam.delete_policy(PolicyArn=own)
 
-issuer = {"Url": "https://issuer.example/id/1", "ClientIDList": ["sts.amazonaws.com"], "Tags": [{"Key": "a", "Value": "b"}]}
+issuer = {
+    "Url": "https://issuer.example/id/1",
+    "ClientIDList": ["sts.amazonaws.com"],
+    "Tags": [{"Key": "a", "Value": "b"}],
+}
 provider = iam.create_open_id_connect_provider(**issuer)["OpenIDConnectProviderArn"]
 refused("EntityAlreadyExists", iam.create_open_id_connect_provider, **issuer)
 iam.add_client_id_to_open_id_connect_provider(OpenIDConnectProviderArn=provider, ClientID="other")

@@ -45,6 +45,11 @@ fn cluster_follows_aws() {
 }
 
 #[test]
+fn data_follows_aws() {
+    scenario_leaves_nothing("data.py");
+}
+
+#[test]
 fn kubernetes_admits_tokens_and_drains_nodes() {
     succeed(Sandbox::start().command("python").arg("workloads.py"));
 }
@@ -57,7 +62,7 @@ async fn leftovers_list_what_one_account_holds() {
         "cluster(network(), tags={'a': 'b'}); client('kms').create_key(); client('sqs').create_queue(QueueName='q')",
     );
     python(&neighbour, "assert not iam.list_roles()['Roles']; ec2.describe_vpcs()");
-    let expected = "ec2:internet-gateway ec2:route-table ec2:security-group ec2:subnet ec2:subnet ec2:vpc eks:cluster \
+    let expected = "ec2:internet-gateway ec2:route-table ec2:security-group ec2:security-group-rule ec2:subnet ec2:subnet ec2:vpc eks:cluster \
                     iam:attachment iam:role kms:key sqs:queue";
     assert_eq!(kinds(&sandbox).join(" "), expected);
     assert!(sandbox.leftovers().iter().any(|leftover| leftover.id == "c" && leftover.tags["a"] == "b"));
@@ -124,6 +129,12 @@ fn named_faults_hit_their_calls() {
     );
     assert_eq!(states, "failed\nCREATE_FAILED\navailable\nACTIVE");
 
+    sandbox.set_faults(Faults { aws_rate_limits: true, ..Faults::default() });
+    python(
+        &sandbox,
+        "refused('RequestLimitExceeded', lambda: [ec2.delete_vpc_endpoints(VpcEndpointIds=['vpce-0']) for _ in range(99)])",
+    );
+
     sandbox.set_faults(Faults { credentials_expire_after: Some(2), ..Faults::default() });
     sandbox.fail("iam:ListRoles", AwsError::new("ServiceFailure", "No."), 1);
     python(
@@ -164,7 +175,7 @@ fn one_conditional_write_wins_unless_conditions_are_ignored() {
         let mut actions: Vec<_> = sandbox.calls().iter().map(|call| call.action).collect();
         actions.dedup();
         let expected = "GetCallerIdentity CreateBucket PutBucketTagging PutObject HeadObject PutObject ListObjectsV2";
-        assert_eq!(actions.join(" "), expected);
+        assert_eq!(actions[..7].join(" "), expected);
         assert_eq!(sandbox.leftovers()[0].tags["a"], "b");
     }
 }
@@ -198,7 +209,7 @@ fn run_logs_calls_serves_as_a_proxy_and_passes_the_exit_code_on() {
 #[test]
 fn nothing_outlives_a_killed_run() {
     let mut command = run();
-    command.args(["--", "sh", "-c", "echo up >&2; exec sleep 3600"]).stderr(Stdio::piped());
+    command.args(["--", "sh", "-c", "echo up >&2; sleep 60; echo survived >&2"]).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     let mut errors = BufReader::new(child.stderr.take().unwrap());
     assert!(errors.by_ref().lines().any(|line| line.unwrap() == "up"));

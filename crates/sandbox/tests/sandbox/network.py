@@ -22,7 +22,9 @@ request = {"SubnetId": subnet, "AllocationId": address, "ClientToken": "once", *
 nat = ec2.create_nat_gateway(**request)["NatGateway"]["NatGatewayId"]
 assert ec2.create_nat_gateway(**request)["NatGateway"]["NatGatewayId"] == nat
 refused("IdempotentParameterMismatch", ec2.create_nat_gateway, **{**request, "SubnetId": net.subnets[1]})
-assert [found["State"] for found in ec2.describe_nat_gateways(Filter=where("tag:Name", "nat"))["NatGateways"]] == ["available"]
+assert [found["State"] for found in ec2.describe_nat_gateways(Filter=where("tag:Name", "nat"))["NatGateways"]] == [
+    "available"
+]
 refused("NatGatewayNotFound", ec2.delete_nat_gateway, NatGatewayId="nat-0123")
 refused("InvalidIPAddress.InUse", ec2.release_address, AllocationId=address)
 refused("DependencyViolation", ec2.delete_subnet, SubnetId=subnet)
@@ -61,7 +63,9 @@ ec2.delete_route_table(RouteTableId=other)
 (block,) = ec2.describe_vpcs(VpcIds=[net.vpc])["Vpcs"][0]["Ipv6CidrBlockAssociationSet"]
 assert block["Ipv6CidrBlockState"]["State"] == "associated"
 first, second = (block["Ipv6CidrBlock"].replace("00::/56", f"0{index}::/64") for index in (1, 2))
-refused("InvalidParameterValue", ec2.modify_subnet_attribute, SubnetId=subnet, AssignIpv6AddressOnCreation={"Value": True})
+refused(
+    "InvalidParameterValue", ec2.modify_subnet_attribute, SubnetId=subnet, AssignIpv6AddressOnCreation={"Value": True}
+)
 ec2.associate_subnet_cidr_block(SubnetId=subnet, Ipv6CidrBlock=first)
 ec2.modify_subnet_attribute(SubnetId=subnet, AssignIpv6AddressOnCreation={"Value": True})
 dual = ec2.create_subnet(VpcId=net.vpc, CidrBlock="10.0.5.0/24", Ipv6CidrBlock=second)["Subnet"]["SubnetId"]
@@ -88,7 +92,12 @@ ec2.disassociate_vpc_cidr_block(AssociationId=extra)
 a, b = (ec2.create_security_group(GroupName=name, Description=name, VpcId=net.vpc)["GroupId"] for name in "ab")
 refused("InvalidGroup.Duplicate", ec2.create_security_group, GroupName="A", Description="a", VpcId=net.vpc)
 refused("InvalidParameterValue", ec2.create_security_group, GroupName="c", Description="it's", VpcId=net.vpc)
-permission = {"IpProtocol": "6", "FromPort": 443, "ToPort": 443, "UserIdGroupPairs": [{"GroupId": b, "Description": "b"}]}
+permission = {
+    "IpProtocol": "6",
+    "FromPort": 443,
+    "ToPort": 443,
+    "UserIdGroupPairs": [{"GroupId": b, "Description": "b"}],
+}
 ec2.authorize_security_group_ingress(GroupId=a, IpPermissions=[permission], **tagged("security-group-rule", "https"))
 refused("InvalidPermission.Duplicate", ec2.authorize_security_group_ingress, GroupId=a, IpPermissions=[permission])
 rules = ec2.describe_security_group_rules(Filters=where("group-id", a))["SecurityGroupRules"]
@@ -107,7 +116,12 @@ endpoints = [
     ec2.create_vpc_endpoint(VpcId=net.vpc, **settings)["VpcEndpoint"]["VpcEndpointId"]
     for settings in (
         {"ServiceName": service + "s3", "RouteTableIds": [net.table]},
-        {"ServiceName": service + "sts", "VpcEndpointType": "Interface", "SubnetIds": [subnet], "SecurityGroupIds": [a]},
+        {
+            "ServiceName": service + "sts",
+            "VpcEndpointType": "Interface",
+            "SubnetIds": [subnet],
+            "SecurityGroupIds": [a],
+        },
     )
 ]
 assert (endpoints[0], "active") in routes().values()

@@ -1,5 +1,7 @@
 //! Describe calls: ids, filters and pages, the same on every emulator.
 
+use std::borrow::Borrow;
+
 use serde_json::Value;
 
 use super::kinds::Kind;
@@ -13,7 +15,7 @@ pub(super) const PAGING: Paging =
     Paging { token: "NextToken", size: "MaxResults", default_size: 1 << 30, invalid: INVALID };
 
 /// Filters whose name is not the path of their field.
-const ALIASES: [(&str, &str); 16] = [
+const ALIASES: [(&str, &str); 18] = [
     ("cidr", "cidr-block"),
     ("cidr-block-association.cidr-block", "cidr-block-association-set.cidr-block"),
     ("cidr-block-association.association-id", "cidr-block-association-set.association-id"),
@@ -26,6 +28,8 @@ const ALIASES: [(&str, &str); 16] = [
     ("group-id", "group.group-id"),
     ("group-name", "group.group-name"),
     ("vpc-endpoint-state", "state"),
+    ("instance-state-name", "state.name"),
+    ("availability-zone", "placement.availability-zone"),
     ("owner-alias", "image-owner-alias"),
     ("is-public", "public"),
     ("fingerprint", "key-fingerprint"),
@@ -67,7 +71,7 @@ pub(super) fn describe(cloud: &mut Cloud, kind: &Kind, action: &str, params: &Va
 }
 
 /// Applies a request's filters and paging.
-pub(super) fn select(action: &str, params: &Value, field: &str, mut items: Vec<Value>) -> Answer {
+pub(super) fn select(action: &str, params: &Value, field: &str, mut items: Vec<impl Borrow<Value>>) -> Answer {
     let model = Model::named("ec2")?;
     let list = if params.has("Filter") { "Filter" } else { "Filters" };
     let filters = params.list(list);
@@ -86,13 +90,16 @@ pub(super) fn select(action: &str, params: &Value, field: &str, mut items: Vec<V
         require!(is_valid, INVALID, "The filter '{name}' is invalid");
         let item_shape =
             model.operation(action)?.output.as_ref().and_then(|output| model.shape(output).members.get(field));
+        // Instances are filtered before they are wrapped in reservations.
+        let item_shape = item_shape.map(|member| if field == "Reservations" { "Instance" } else { &member.shape });
         let alias = ALIASES.iter().filter(|alias| alias.0 == name).map(|alias| alias.1);
-        let path = std::iter::once(name).chain(alias).find_map(|name| field_path(model, &item_shape?.shape, name));
+        let path = std::iter::once(name).chain(alias).find_map(|name| field_path(model, item_shape?, name));
         if path.is_none() && !name.starts_with("tag") {
             return Err(AwsError::not_implemented(format!("the filter '{name}' of {action}")));
         }
         let patterns = filter.texts("Values");
         items.retain(|item| {
+            let item = item.borrow();
             let values = path.as_ref().map_or_else(|| tag_values(item, name), |path| values_at(item, path));
             values.iter().any(|value| patterns.iter().any(|pattern| matches(pattern.as_bytes(), value.as_bytes())))
         });
@@ -109,7 +116,7 @@ fn field_path(model: &'static Model, shape: &str, name: &str) -> Option<Vec<&'st
             shape = model.shape(&shape.member);
         }
         let is_named =
-            |field: &str| field.eq_ignore_ascii_case(&part) || field.eq_ignore_ascii_case(&format!("{part}s"));
+            |field: &str| ["", "s", "es"].iter().any(|plural| field.eq_ignore_ascii_case(&format!("{part}{plural}")));
         let (field, member) = shape.members.iter().find(|(field, _)| is_named(field))?;
         path.push(field.as_str());
         shape = model.shape(member);
@@ -134,7 +141,7 @@ fn tag_values(item: &Value, filter: &str) -> Vec<String> {
 }
 
 /// Filter values are patterns: `*`, `?`, and `\` to escape them.
-fn matches(pattern: &[u8], text: &[u8]) -> bool {
+pub(super) fn matches(pattern: &[u8], text: &[u8]) -> bool {
     match pattern {
         [] => text.is_empty(),
         [b'*', rest @ ..] => (0..=text.len()).any(|skip| matches(rest, &text[skip..])),

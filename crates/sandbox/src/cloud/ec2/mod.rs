@@ -6,6 +6,7 @@ mod filter;
 pub(super) mod kinds;
 mod nat;
 pub(super) mod network;
+mod offers;
 pub(super) mod routes;
 pub(super) mod rules;
 mod tags;
@@ -65,6 +66,11 @@ pub(super) fn perform(cloud: &mut Cloud, action: &str, params: &Value) -> Answer
         "CreateTags" | "DeleteTags" => tags::change(cloud, action, params),
         "DescribeTags" => tags::describe(cloud, params),
         "DescribeImages" => describe_images(cloud, params),
+        "DescribeInstances" => describe_instances(cloud, params),
+        "DescribeAvailabilityZones"
+        | "DescribeInstanceTypes"
+        | "DescribeInstanceTypeOfferings"
+        | "GetInstanceTypesFromInstanceRequirements" => offers::answer(cloud, action, params),
         "CreateNatGateway" => nat::create(cloud, params),
         "DeleteNatGateway" => nat::delete(cloud, params),
         "CreatePlacementGroup" | "DeletePlacementGroup" => change_placement_group(cloud, action, params),
@@ -146,6 +152,26 @@ fn describe_images(cloud: &mut Cloud, params: &Value) -> Answer {
         owners.is_empty() || ["OwnerId", "ImageOwnerAlias"].iter().any(|key| owners.contains(&image.text(key)))
     });
     filter::select("DescribeImages", params, "Images", images)
+}
+
+/// The emulator's instances and those of Auto Scaling groups, each in a reservation of its own.
+fn describe_instances(cloud: &mut Cloud, params: &Value) -> Answer {
+    let emulated = cloud.ask("ec2", "DescribeInstances", &json!({}))?;
+    let mut all: Vec<Value> =
+        emulated.list("Reservations").iter().flat_map(|reservation| reservation.list("Instances")).cloned().collect();
+    all.extend(cloud.instances().cloned());
+    let ids = params.texts("InstanceIds");
+    if let Some(id) = ids.iter().find(|id| !all.iter().any(|instance| instance["InstanceId"] == **id)) {
+        refuse!("InvalidInstanceID.NotFound", "The instance ID '{id}' does not exist");
+    }
+    all.retain(|instance| ids.is_empty() || ids.contains(&instance.text("InstanceId")));
+    let mut answer = filter::select("DescribeInstances", params, "Reservations", all)?;
+    answer["Reservations"] = answer
+        .list("Reservations")
+        .iter()
+        .map(|instance| json!({"OwnerId": cloud.account, "Instances": [instance]}))
+        .collect();
+    Ok(answer)
 }
 
 fn change_placement_group(cloud: &mut Cloud, action: &str, params: &Value) -> Answer {

@@ -123,9 +123,10 @@ impl Cloud {
         Ok((vpc["EnableDnsSupport"] != false, vpc.or("EnableDnsHostnames", vpc.is("IsDefault")) == true))
     }
 
-    /// Whether a cluster or an instance has a network interface in this subnet or security group.
+    /// Whether a cluster, a data store or an instance has a network interface in this subnet or security group.
     pub(super) fn is_held(&self, id: &str) -> bool {
         self.here.clusters.values().any(|cluster| cluster.holds(id))
+            || self.here.data_services.holds(id)
             || self.instances().any(|instance| instance.mentions(id))
     }
 }

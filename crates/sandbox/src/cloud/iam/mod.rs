@@ -1,18 +1,21 @@
 //! IAM: attachments, size limits, what cannot be deleted while in use, and changes that others see late.
 
+mod lookups;
+mod users;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::sts::Caller;
-use super::{Cloud, Identity, managed_policies};
+pub(super) use self::lookups::{statements, trusts};
+use super::{Cloud, managed_policies};
 use crate::error::{Answer, Result, found};
 use crate::json::{Fields, tags_of};
 
 const ENTITIES: [&str; 3] = ["Role", "User", "Group"];
 /// The parameters that name something which may be too new to be read.
-const NAMES: [&str; 4] = ["RoleName", "PolicyArn", "InstanceProfileName", "OpenIDConnectProviderArn"];
+const NAMES: [&str; 5] = ["RoleName", "UserName", "PolicyArn", "InstanceProfileName", "OpenIDConnectProviderArn"];
 
 #[derive(Default)]
 pub(super) struct State {
@@ -22,6 +25,8 @@ pub(super) struct State {
     roles: BTreeMap<String, Value>,
     /// Changed fields of OIDC providers, by ARN.
     providers: BTreeMap<String, Value>,
+    /// The ARN of each user's boundary, by its name.
+    user_boundaries: BTreeMap<String, String>,
 }
 
 #[derive(Default)]
@@ -54,13 +59,16 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
     check_conflicts(cloud, action, params)?;
     let mut answer = match action {
         _ if params.has("OpenIDConnectProviderArn") => return oidc_provider(cloud, action, params),
+        "CreateServiceLinkedRole" => return create_service_role(cloud, params),
+        "GetUser" if let Some(user) = built_in_user(cloud, params) => return Ok(json!({"User": user})),
+        _ if users::ACTIONS.contains(&action) => users::answer(cloud, action, params)?,
         "ListPolicies" => return list_policies(cloud, params),
         "GetRole" => json!({"Role": role_named(cloud, params.text("RoleName"))?}),
         _ => cloud.ask("iam", action, params)?,
     };
     if action.starts_with("Create") {
         let births =
-            ["/Role/RoleName", "/Policy/Arn", "/InstanceProfile/InstanceProfileName", "/OpenIDConnectProviderArn"];
+            ["/Role/RoleName", "/User/UserName", "/Policy/Arn", "/InstanceProfile/InstanceProfileName", "/OpenIDConnectProviderArn"];
         births.iter().filter_map(|path| answer.pointer(path)?.as_str()).for_each(|name| cloud.note_birth(name));
     }
     complete(cloud, action, &mut answer);
@@ -243,6 +251,48 @@ fn check_conflicts(cloud: &mut Cloud, action: &str, params: &Value) -> Result {
     Ok(())
 }
 
+fn built_in_user(cloud: &Cloud, params: &Value) -> Option<Value> {
+    let named =
+        params.get_text("UserName").map_or(cloud.caller.arn.clone(), |name| cloud.arn("iam", &format!("user/{name}")));
+    let user = cloud.built_in_user(&named)?;
+    Some(
+        json!({"Arn": named, "UserName": named.rsplit('/').next(), "UserId": user.principal_id, "Path": "/", "CreateDate": 0}),
+    )
+}
+
+/// Emulators guess these roles' names, and get them wrong.
+fn create_service_role(cloud: &mut Cloud, params: &Value) -> Answer {
+    const SUFFIXES: [(&str, &str); 7] = [
+        ("spot", "EC2Spot"),
+        ("spotfleet", "EC2SpotFleet"),
+        ("autoscaling", "AutoScaling"),
+        ("eks", "AmazonEKS"),
+        ("elasticache", "ElastiCache"),
+        ("elasticloadbalancing", "ElasticLoadBalancing"),
+        ("rds", "RDS"),
+    ];
+    let service = params.text("AWSServiceName");
+    let Some((_, suffix)) =
+        SUFFIXES.iter().find(|known| service.split('.').next() == Some(known.0) && !params.has("CustomSuffix"))
+    else {
+        return cloud.ask("iam", "CreateServiceLinkedRole", params);
+    };
+    let name = format!("AWSServiceRoleFor{suffix}");
+    require!(
+        found(role_named(cloud, &name))?.is_none(),
+        "InvalidInput",
+        "Service role name {name} has been taken in this account, please try a different suffix."
+    );
+    let statement = json!({"Effect": "Allow", "Principal": {"Service": service}, "Action": "sts:AssumeRole"});
+    let trust = json!({"Version": "2012-10-17", "Statement": [statement]}).to_string();
+    cloud.ask(
+        "iam",
+        "CreateRole",
+        &json!({"RoleName": name, "Path": format!("/aws-service-role/{service}/"), "AssumeRolePolicyDocument": trust}),
+    )?;
+    Ok(json!({"Role": role_named(cloud, &name)?}))
+}
+
 /// Some emulators cannot change a provider's client ids or thumbprints, so the front keeps the changes.
 fn oidc_provider(cloud: &mut Cloud, action: &str, params: &Value) -> Answer {
     let arn = params.text("OpenIDConnectProviderArn");
@@ -334,102 +384,4 @@ fn role_named(cloud: &mut Cloud, name: &str) -> Answer {
     encode_documents(&mut answer);
     cloud.iam.roles.insert(name.into(), answer["Role"].clone());
     Ok(answer["Role"].take())
-}
-
-pub(super) fn statements(document: &Value) -> &[Value] {
-    match &document["Statement"] {
-        Value::Array(statements) if statements.iter().all(Value::is_object) => statements,
-        statement @ Value::Object(_) => std::slice::from_ref(statement),
-        _ => &[],
-    }
-}
-
-/// Whether a role's trust policy lets a service make an STS call.
-pub(super) fn trusts(role: &Value, service: &str, call: &str) -> bool {
-    let text = percent_decode_str(role.text("AssumeRolePolicyDocument")).decode_utf8_lossy();
-    statements(&serde_json::from_str(&text).unwrap_or_default()).iter().any(|statement| {
-        let mut services = statement["Principal"].or("Service", "");
-        services = json!(services.strings().iter().map(|name| name.trim_end_matches(".cn")).collect::<Vec<_>>());
-        let allows_call = [call, "sts:*", "*"].iter().any(|call| statement["Action"].mentions(call));
-        statement["Effect"] == "Allow" && services.mentions(service) && allows_call
-    })
-}
-
-/// IAM as other services see it.
-impl Cloud {
-    fn has_spread(&self, name: &str) -> bool {
-        !self.is_younger(name, self.faults(|faults| faults.iam_lag))
-    }
-
-    pub(super) fn role(&mut self, arn: &str) -> Result<Option<Value>> {
-        let name = arn.rsplit('/').next().unwrap_or_default();
-        if !arn.starts_with(&self.arn("iam", "role/")) || !self.has_spread(name) {
-            return Ok(None);
-        }
-        // Some emulators know only the commercial partition, so only the path and name are compared.
-        let path = |arn: &str| arn.split_once(":role/").map(|split| split.1.to_owned());
-        Ok(found(role_named(self, name))?.filter(|role| path(role.text("Arn")) == path(arn)))
-    }
-
-    pub(super) fn instance_profile(&mut self, name_or_arn: &str) -> Result<Option<Value>> {
-        let name = name_or_arn.rsplit('/').next().unwrap_or_default();
-        let answer = found(self.ask("iam", "GetInstanceProfile", &json!({"InstanceProfileName": name})))?;
-        Ok(answer.filter(|_| self.has_spread(name)).map(|mut answer| answer["InstanceProfile"].take()))
-    }
-
-    /// The hidden id of a user or role. Those of other accounts are taken on trust.
-    pub(super) fn principal_id(&mut self, arn: &str) -> Result<Option<String>> {
-        let users = Identity::ALL.map(|identity| Caller::user(identity, self.partition(), &self.account));
-        if let Some(user) = users.into_iter().find(|user| user.arn == arn) {
-            return Ok(Some(user.principal_id));
-        }
-        if arn.starts_with(&self.arn("iam", "user/")) {
-            let user = found(self.ask("iam", "GetUser", &json!({"UserName": arn.rsplit('/').next()})))?;
-            return Ok(user.map(|user| user["User"].text("UserId").into()));
-        }
-        if arn.starts_with(&self.arn("iam", "role/")) {
-            return Ok(self.role(arn)?.map(|role| role.text("RoleId").into()));
-        }
-        let is_principal = [":role/", ":user/", ":root"].iter().any(|kind| arn.contains(kind));
-        Ok((is_principal && arn.starts_with(&format!("arn:{}:iam::", self.partition()))).then(|| arn.into()))
-    }
-
-    /// A principal of a policy that does not exist, or not yet.
-    pub(super) fn unknown_principal(&mut self, document: &Value) -> Result<Option<String>> {
-        for statement in statements(document) {
-            for arn in statement["Principal"]["AWS"].strings().into_iter().filter(|arn| arn.contains(":iam::")) {
-                if self.principal_id(arn)?.is_none() {
-                    return Ok(Some(arn.into()));
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    /// Whether a role has one of these AWS-managed policies. Policies of its own are not evaluated, and count as enough.
-    pub(super) fn may_have_rights(&self, role: &Value, policies: &[&str]) -> bool {
-        let key = format!("Role/{}", role.text("RoleName"));
-        self.iam.entities.get(&key).is_some_and(|entity| {
-            let mut attached = entity.attached.iter().filter(|arn| self.has_spread(&format!("{key} {arn}")));
-            let is_enough = |arn: &String| {
-                let name = arn.rsplit('/').next().unwrap_or_default();
-                !managed_policies::is_managed(arn) || policies.contains(&name) || name == "AdministratorAccess"
-            };
-            !entity.inline_sizes.is_empty() || attached.any(is_enough)
-        })
-    }
-
-    pub(super) fn is_attached_anywhere(&self, policy: &str) -> bool {
-        self.iam.entities.values().flat_map(|entity| &entity.attached).any(|arn| arn.rsplit('/').next() == Some(policy))
-    }
-
-    /// Each attachment and inline policy, as a kind and an id.
-    pub(super) fn entity_policies(&self) -> Vec<(&'static str, String)> {
-        let mut all = Vec::new();
-        for (key, policies) in &self.iam.entities {
-            all.extend(policies.attached.iter().map(|arn| ("iam:attachment", format!("{key} {arn}"))));
-            all.extend(policies.inline_sizes.keys().map(|name| ("iam:inline-policy", format!("{key} {name}"))));
-        }
-        all
-    }
 }

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::Node;
 use super::api::{Api, is_deleted, name_of, path_of};
-use crate::error::Result;
-use crate::json::{Fields, tags_of};
+use crate::error::{Result, found};
+use crate::json::{Fields, now, tags_of};
 
 const NODES: &str = "/api/v1/nodes";
 const PODS: &str = "/api/v1/pods";
@@ -15,6 +15,9 @@ const CLAIMS: &str = "/api/v1/persistentvolumeclaims";
 const NAMESPACES: &str = "/api/v1/namespaces";
 /// Holds the labels and taints that a node was last given, and marks it as the sandbox's.
 const GIVEN: &str = "sandbox/given";
+/// Holds the time at which a namespace that is being deleted first looked empty.
+const EMPTIED: &str = "sandbox/emptied";
+const REPORT_SECONDS: f64 = 3.0;
 
 pub(super) fn act(api: Api, wanted: &[Node]) -> Result {
     let nodes = api.list(NODES)?;
@@ -48,8 +51,19 @@ fn finish_deleting(api: Api, mut namespace: Value) -> Result {
     if !holding.map(|condition| condition.text("type")).eq(["NamespaceDeletionDiscoveryFailure"]) {
         return Ok(());
     }
+    // The conditions read the same while pods, which go first, are still going. The default account goes with the rest,
+    // and the controller then needs a moment to report what remains.
+    let path = format!("{NAMESPACES}/{}", name_of(&namespace));
+    if found(api.get(&format!("{path}/serviceaccounts/default")))?.is_some() {
+        return Ok(());
+    }
+    match namespace["metadata"]["annotations"].text(EMPTIED).parse::<f64>() {
+        Err(_) => return api.patch(&path, &json!({"metadata": {"annotations": {EMPTIED: now().to_string()}}})),
+        Ok(since) if now() - since < REPORT_SECONDS => return Ok(()),
+        Ok(_) => {}
+    }
     namespace.merge(&json!({"apiVersion": "v1", "kind": "Namespace", "spec": {"finalizers": []}}));
-    api.replace(&format!("{NAMESPACES}/{}/finalize", name_of(&namespace)), &namespace)
+    api.replace(&format!("{path}/finalize"), &namespace)
 }
 
 fn register(api: Api, node: &Node, known: Option<&Value>) -> Result {

@@ -2,9 +2,9 @@ import base64
 import email
 import json
 import os
-import tomllib
 
 import boto3
+import tomllib
 
 eks, ec2, scaling, iam, ssm = (boto3.client(name) for name in ("eks", "ec2", "autoscaling", "iam", "ssm"))
 

@@ -35,9 +35,14 @@ record = {'Name': 'theirs.full.internal', 'Type': 'A', 'TTL': 60, 'ResourceRecor
 route53.change_resource_record_sets(HostedZoneId=zone, ChangeBatch={'Changes': [{'Action': 'CREATE', 'ResourceRecordSet': record}]})
 ";
 
-/// A lab whose stores named `full` hold something. LocalStack has no registries.
+/// The sandbox has neither registries nor the tags of zones on LocalStack.
+fn has_every_store() -> bool {
+    Emulator::shared().kind() != EmulatorKind::LocalStack
+}
+
+/// A lab whose stores named `full` hold something.
 fn filled() -> Option<(Lab, String)> {
-    (Emulator::shared().kind() != EmulatorKind::LocalStack).then(|| {
+    has_every_store().then(|| {
         let (lab, yaml) = (Lab::new(), cluster(STORES));
         lab.apply(&yaml);
         lab.python(FILL);
@@ -98,6 +103,9 @@ fn an_apply_deletes_data_only_when_each_store_is_named() {
 
 #[test]
 fn what_others_made_is_never_taken_over() {
+    if !has_every_store() {
+        return;
+    }
     let (lab, stranger) = (Lab::new(), Lab::new());
     let make_bucket = "import os
 boto3.client('s3').create_bucket(Bucket='taken-' + os.environ['ACCOUNT'], CreateBucketConfiguration={'LocationConstraint': 'us-west-2'})";
@@ -133,8 +141,14 @@ route53.change_resource_record_sets(HostedZoneId=zone, ChangeBatch={'Changes': [
 
 #[test]
 fn a_stack_cannot_call_its_own_cluster_or_zone_an_existing_one() {
+    if !has_every_store() {
+        return;
+    }
     let lab = Lab::new();
-    lab.apply(&cluster("dnsZones: [{name: a, domain: example.com}]"));
+    lab.python("boto3.client('route53').create_hosted_zone(Name='example.org', CallerReference='theirs')");
+    let zones = "dnsZones: [{name: a, domain: example.com}, {name: b, domain: example.org, existing: true}]";
+    let plan = lab.apply(&cluster(zones));
+    assert!(plan.changes.iter().all(|change| change.address.as_str() != "dnsZones.b"), "a look-up is no change");
     for sections in
         ["existingCluster: true\nmetadata: {version: ''}", "dnsZones: [{name: a, domain: example.com, existing: true}]"]
     {

@@ -64,7 +64,7 @@ fn every_kind_is_created_updated_repaired_recovered_and_deleted() {
     }
     let (stack, mut wanted) = (Lab::new().stack(&cluster("")).unwrap(), BTreeSet::new());
     for (kind, rules, fields) in stack.engine.registry.kinds() {
-        wanted.insert(kind.to_owned());
+        wanted.extend((!rules.is_looked_up()).then(|| kind.to_owned()));
         wanted
             .extend(fields.keys().filter(|field| rules.updates_in_place(field)).map(|field| format!("{kind}.{field}")));
     }

@@ -1,6 +1,7 @@
 //! SQS.
 
 use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use aws_sdk_sqs::types::QueueAttributeName as Name;
 use eksctl_engine::{Deletion, Driver, Fault, Live, Registry, Search, Tags, Target, Update};
@@ -14,6 +15,9 @@ use crate::reading::{IfFound, each, json_text, required};
 use crate::{Aws, tagged};
 
 type Attributes = HashMap<Name, String>;
+
+/// How long a deleted queue can still be read, with no sign that it is going.
+const LINGERS: Duration = Duration::from_secs(60);
 
 const COUNTS: [Name; 3] = [
     Name::ApproximateNumberOfMessages,
@@ -147,8 +151,13 @@ impl Driver for Queues {
         Ok(())
     }
 
-    async fn delete(&self, target: &Target<Queue>, _: &Deletion) -> Result<(), Fault> {
-        self.0.call(self.0.sqs().delete_queue().queue_url(&target.id).send()).await.map(drop)
+    async fn delete(&self, Target { id, .. }: &Target<Queue>, deletion: &Deletion) -> Result<(), Fault> {
+        self.0.call(self.0.sqs().delete_queue().queue_url(id).send()).await?;
+        let asked = Instant::now();
+        let is_over = || async {
+            Ok((self.attributes(id).await.if_found()?.is_none() || asked.elapsed() > LINGERS).then_some(()))
+        };
+        deletion.pace.until(is_over).await
     }
 
     async fn holds_data(&self, target: &Target<Queue>) -> Result<bool, Fault> {

@@ -123,6 +123,17 @@ pub const SECTIONS: &[Section] = &[
         ..SECTION
     },
     Section {
+        path: "iam.users",
+        attributes: &[
+            ARN,
+            attribute("name", "id"),
+            attribute("secretARN", "id").of("secret"),
+            attribute("accessKeyID", "keyId").of("accessKey"),
+        ],
+        ..SECTION
+    },
+    Section { path: "iam.roles", attributes: &[ARN, attribute("name", "id")], own_fields: &["trust"], ..SECTION },
+    Section {
         path: "dnsZones",
         attributes: &[
             ARN,

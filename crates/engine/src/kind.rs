@@ -64,7 +64,9 @@ pub struct Rules {
     pub(crate) tagged: bool,
     pub(crate) accessory: bool,
     pub(crate) container: Option<&'static str>,
+    pub(crate) shared: Option<&'static str>,
     pub(crate) self_sufficient: bool,
+    pub(crate) looked_up: bool,
     pub(crate) leaves: Option<&'static str>,
     pub(crate) remnant: bool,
     pub(crate) permanent: bool,
@@ -205,6 +207,16 @@ impl Rules {
         Self { remnant: true, ..self }.tagged().guard(Guard::Data)
     }
 
+    /// It stands for somebody else's resource, which is only read. Finding it is no change.
+    pub fn looked_up(self) -> Self {
+        Self { looked_up: true, ..self }
+    }
+
+    /// Whether [`Rules::looked_up`] was given.
+    pub fn is_looked_up(&self) -> bool {
+        self.looked_up
+    }
+
     /// It can exist without what it depends on: when `destroy` keeps it, that goes all the same.
     pub fn self_sufficient(self) -> Self {
         Self { self_sufficient: true, ..self }
@@ -214,6 +226,11 @@ impl Rules {
     /// deletes this.
     pub fn inside<K: Kind>(self) -> Self {
         Self { container: Some(K::NAME), ..self }
+    }
+
+    /// For a kind without tags: others put the like in what `field` refers to, so being there does not make one ours.
+    pub fn among_others_in(self, field: &'static str) -> Self {
+        Self { shared: Some(field), ..self }
     }
 
     /// Others come to rely on it. It is made if it is missing, and then treated as if it had been found: never changed
@@ -241,14 +258,18 @@ impl Rules {
 
     /// Whether a change of `field` is always made in place.
     pub fn updates_in_place(&self, field: &str) -> bool {
-        let rule = self.field(field);
-        !self.remnant && rule.replaces.is_none() && !matches!(rule.mode, Mode::CreateOnly | Mode::Setting)
+        !self.remnant && self.field(field).replaces.is_none() && self.compares(field)
+    }
+
+    /// Whether `field` is held against what is read back.
+    pub fn compares(&self, field: &str) -> bool {
+        !matches!(self.field(field).mode, Mode::CreateOnly | Mode::Setting)
     }
 
     /// Every field that a rule names.
     pub fn named_fields(&self) -> impl Iterator<Item = &'static str> {
         let revising = self.revised.iter().flat_map(|(_, fields)| *fields);
-        self.fields.keys().chain(self.serial).chain(revising).copied()
+        self.fields.keys().chain(self.serial).chain(&self.shared).chain(revising).copied()
     }
 }
 

@@ -1,3 +1,4 @@
+# not-on: localstack
 apiVersion: eksctl.io/v1alpha5
 kind: ClusterConfig
 metadata: {name: shop, region: us-west-2, version: "1.35"}

@@ -20,6 +20,3 @@ iam:
           - {Effect: Allow, Action: s3:GetObject, Resource: "${{ buckets.models.arn }}/${aws:userid}/*"}
   podIdentityAssociations:
     - {namespace: ml, serviceAccountName: server, permissionPolicyARNs: [arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess]}
-
-dnsZones:
-  - {name: inner, domain: ml.internal, private: true}

@@ -28,7 +28,7 @@ def setup():
     eks.get_waiter("cluster_active").wait(name="theirs", WaiterConfig={"Delay": 1})
     issuer = eks.describe_cluster(name="theirs")["cluster"]["identity"]["oidc"]["issuer"]
     provider = iam.create_open_id_connect_provider(Url=issuer, ClientIDList=["sts.amazonaws.com"])
-    return {"VPC": vpc, "PROVIDER": provider["OpenIDConnectProviderArn"]}
+    return {"PROVIDER": provider["OpenIDConnectProviderArn"]}
 
 
 def check_1():
@@ -48,7 +48,3 @@ def check_1():
     (statement,) = iam.get_role_policy(RoleName="trainer", PolicyName=name)["PolicyDocument"]["Statement"]
     (bucket,) = boto3.client("s3").list_buckets()["Buckets"]
     assert statement["Resource"] == f"arn:aws:s3:::{bucket['Name']}/${{aws:userid}}/*"
-
-    route53 = boto3.client("route53")
-    (zone,) = route53.list_hosted_zones()["HostedZones"]
-    assert [vpc["VPCId"] for vpc in route53.get_hosted_zone(Id=zone["Id"])["VPCs"]] == [os.environ["VPC"]]

@@ -174,14 +174,17 @@ impl Planner<'_> {
             _ => None,
         };
         decision.work = Work::Converge { token: token.clone() };
-        if broken.is_some() || change.fields.iter().any(|field| field.forces_replacement) {
+        let replaced = broken.is_some() || change.fields.iter().any(|field| field.forces_replacement);
+        // What is borrowed is never deleted, so it would go on holding the name that its successor needs.
+        let frees_name = live.status == Status::Deleting || rules.claim.iter().any(|field| changed.contains(field));
+        if replaced && (!record.borrowed || frees_name) {
             let name = if broken.is_some() { name_of(rules, &record.spec) } else { successor(rules, decision, token) };
             decision.rename(rules, Some(token.clone()), name);
             change.fields.extend(name_change(rules, &decision.want, &record.spec));
             (change.action, change.delete_first, change.reason) = (Action::Replace, broken.is_some(), broken);
-        } else if record.borrowed && !change.fields.is_empty() {
+        } else if record.borrowed && (replaced || !change.fields.is_empty()) {
             return Err(Error::Taken { address: record.address.clone(), kind: node.kind.clone(), id: live.id.clone() });
-        } else if record.phase == Phase::Creating {
+        } else if record.phase == Phase::Creating && !rules.looked_up {
             change.action = Action::Create;
             change.reason = Some(match record.borrowed {
                 true => "it is already there, and will be left as it is".to_owned(),

@@ -1,8 +1,9 @@
 //! ECR: keys and policies.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Cloud;
+use crate::emulator::EmulatorKind;
 use crate::error::{Result, found};
 use crate::http::Response;
 use crate::json::Fields;
@@ -12,6 +13,11 @@ const INVALID: &str = "InvalidParameterException";
 
 pub(super) fn answer(cloud: &mut Cloud, invocation: &Invocation) -> Result<Response> {
     let (action, mut params) = (invocation.action(), invocation.params.clone());
+    // LocalStack has no ECR, so no repository can exist there. Every other call fails as unimplemented.
+    let lists_all = action == "DescribeRepositories" && !params.has("repositoryNames");
+    if lists_all && cloud.emulator.kind() == EmulatorKind::LocalStack {
+        return Ok(invocation.encode_answer(&json!({"repositories": []})));
+    }
     check(cloud, &params)?;
     if !params.has("imageScanningConfiguration") {
         return cloud.forward(invocation);

@@ -101,4 +101,4 @@ pub struct ExistingCluster {
     pub name: String,
 }
 
-kind!(ExistingCluster, "eks.existing-cluster", Rules::new().claims(&["name"]));
+kind!(ExistingCluster, "eks.existing-cluster", Rules::new().claims(&["name"]).looked_up());

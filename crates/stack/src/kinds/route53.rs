@@ -57,7 +57,7 @@ pub struct ExistingZone {
     pub private: bool,
 }
 
-kind!(ExistingZone, "route53.existing-zone", Rules::new().claims(&["id"]).replaces(&["domain", "private"]));
+kind!(ExistingZone, "route53.existing-zone", Rules::new().claims(&["id"]).replaces(&["domain", "private"]).looked_up());
 
 /// The answers for one name and type.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

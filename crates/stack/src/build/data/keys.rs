@@ -90,6 +90,7 @@ fn statements(cx: &Context, key: &eksctl_config::Key) -> Vec<Value> {
         allow("Administrators", &key.administrators, MANAGE),
         allow("Users", &key.users, USE),
         allow("UsersThroughServices", &key.users, LEND).map(to_services),
+        crate::build::karpenter::key_statement(cx, &key.name),
     ];
     ours.into_iter().flatten().chain(resource_policy::statements(cx, &key.policy_statements, &json!("*"))).collect()
 }

@@ -124,10 +124,12 @@ fn no_value_shows_to_an_embedder_who_traces_the_sdk() {
     let writer = trace.clone();
     let subscriber =
         tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE).with_writer(move || writer.clone());
-    tracing::subscriber::with_default(subscriber.finish(), || lab.apply(&small(GENERATED)));
+    let yaml = small(&format!("{GENERATED}\niam: {{users: [{{name: ci}}]}}"));
+    tracing::subscriber::with_default(subscriber.finish(), || lab.apply(&yaml));
     let text = String::from_utf8(trace.0.lock().unwrap().clone()).unwrap();
     assert!(text.contains("transmitting request"), "the SDK was not traced");
     for name in ["made", "caches/kv"] {
         assert_absent(&value(&lab, name), "the trace", &text);
     }
+    assert_absent(&crate::grants::stored_key(&lab)[1], "the trace", &text);
 }

@@ -68,7 +68,10 @@ clients! {
     efs: aws_sdk_efs;
     eks: aws_sdk_eks;
     elasticache: aws_sdk_elasticache;
+    events: aws_sdk_eventbridge;
     iam: aws_sdk_iam;
+    /// As `ec2_once`.
+    iam_once: aws_sdk_iam => |client, _| client.retry_config(RetryConfig::disabled());
     kms: aws_sdk_kms;
     /// As `ec2_once`.
     kms_once: aws_sdk_kms => |client, _| client.retry_config(RetryConfig::disabled());

@@ -32,6 +32,11 @@ pub(crate) async fn value(aws: &Aws, arn: &str, version: Option<&str>) -> Result
     Ok(aws.call(request.send()).await?.secret_string.map(SecretString::from))
 }
 
+pub(crate) fn current_version(secret: &DescribeSecretOutput) -> Option<&String> {
+    let mut versions = secret.version_ids_to_stages().into_iter().flatten();
+    versions.find(|(_, stages)| stages.iter().any(|stage| stage == CURRENT)).map(|(id, _)| id)
+}
+
 fn variable(name: &str) -> Option<SecretString> {
     std::env::var(name).ok().map(SecretString::from)
 }
@@ -49,8 +54,7 @@ impl Secrets {
 
     async fn read_one(&self, Target { id, spec, deleting }: &Target<Secret>) -> Result<Option<Live<Secret>>, Fault> {
         let secret = self.describe(id).await?;
-        let mut versions = secret.version_ids_to_stages().into_iter().flatten();
-        let version = versions.find(|(_, stages)| stages.iter().any(|stage| stage == CURRENT)).map(|(id, _)| id);
+        let version = current_version(&secret);
         let active = secret.deleted_date.is_none();
         let value = match (version, &spec.source) {
             (None, _) => "empty".to_owned(),

@@ -1,11 +1,15 @@
 //! IAM.
 
+mod access_key;
 mod attachment;
 mod inline_policy;
 mod instance_profile;
 mod oidc_provider;
 mod policy;
 mod role;
+mod service_linked_role;
+mod user;
+mod user_attachment;
 
 use aws_sdk_iam::types::Tag;
 use eksctl_engine::{Fault, Registry, Tags};
@@ -23,6 +27,11 @@ pub(crate) fn register(aws: &Aws, kinds: &mut Registry, lookups: &mut Lookups) {
     kinds.add(inline_policy::InlinePolicies(aws.clone()));
     kinds.add(instance_profile::InstanceProfiles(aws.clone()));
     lookups.add(aws, instance_profile::role);
+    kinds.add(service_linked_role::ServiceLinkedRoles(aws.clone()));
+    kinds.add(user::Users(aws.clone()));
+    kinds.add(user_attachment::UserAttachments(aws.clone()));
+    kinds.add(access_key::AccessKeys(aws.clone()));
+    lookups.add(aws, user::group_members).add(aws, oidc_provider::audiences);
     lookups.add(aws, role::role_arn);
 }
 

@@ -1,10 +1,11 @@
 use eksctl_engine::{Deletion, Driver, Fault, Live, Search, Target, Update};
 use eksctl_stack::kinds::iam::OidcProvider;
+use eksctl_stack::queries::principals::ProviderAudiences;
 
 use super::{read_tags, tag_list};
 use crate::Aws;
 use crate::changes::{MapChanges, only_in};
-use crate::reading::{each, required};
+use crate::reading::{IfFound, each, required};
 
 pub struct OidcProviders(pub Aws);
 
@@ -72,4 +73,9 @@ impl Driver for OidcProviders {
         let request = self.0.iam().delete_open_id_connect_provider().open_id_connect_provider_arn(&target.id);
         self.0.call(request.send()).await.map(drop)
     }
+}
+
+pub async fn audiences(aws: Aws, ProviderAudiences(arn): ProviderAudiences) -> Result<Option<Vec<String>>, Fault> {
+    let request = aws.iam().get_open_id_connect_provider().open_id_connect_provider_arn(arn);
+    Ok(aws.call(request.send()).await.if_found()?.map(|provider| provider.client_id_list.unwrap_or_default()))
 }

@@ -5,7 +5,7 @@ use eksctl_stack::kinds::iam::ManagedPolicy;
 use super::{decode, read_tags, tag_list};
 use crate::Aws;
 use crate::changes::MapChanges;
-use crate::reading::{IfFound, each, required};
+use crate::reading::{IfFound, each, required, text};
 
 const MAX_VERSIONS: usize = 5;
 
@@ -18,7 +18,12 @@ impl Policies {
         let request = iam.get_policy_version().policy_arn(id).set_version_id(policy.default_version_id.clone());
         let version = aws.call(request.send()).await?.policy_version;
         let document = decode(&required(version.and_then(|version| version.document), "document")?)?;
-        let spec = ManagedPolicy { arn: id.clone(), document, tags: read_tags(policy.tags()) };
+        let spec = ManagedPolicy {
+            arn: id.clone(),
+            description: text(policy.description()),
+            document,
+            tags: read_tags(policy.tags()),
+        };
         Ok(Some(Live::new(id, spec).incarnation(policy.policy_id)))
     }
 
@@ -55,7 +60,9 @@ impl Driver for Policies {
     }
 
     async fn create(&self, policy: &ManagedPolicy, _token: &str) -> Result<String, Fault> {
-        let request = self.0.iam().create_policy().set_policy_name(policy.arn.rsplit('/').next().map(Into::into));
+        let (start, name) = policy.arn.rsplit_once('/').unwrap_or_default();
+        let path = format!("{}/", start.split_once(":policy").unwrap_or_default().1);
+        let request = self.0.iam().create_policy().policy_name(name).path(path).description(&policy.description);
         let request = request.policy_document(policy.document.to_string()).set_tags(tag_list(&policy.tags)?);
         required(self.0.call(request.send()).await?.policy.and_then(|policy| policy.arn), "ARN")
     }

@@ -5,9 +5,14 @@ use eksctl_stack::queries::cluster::RoleArn;
 use super::{decode, read_tags, tag_list};
 use crate::Aws;
 use crate::changes::MapChanges;
-use crate::reading::{IfFound, each, text};
+use crate::reading::{IfFound, each, required, text};
 
 pub struct Roles(pub Aws);
+
+/// For a moment, IAM can give a new role's id in place of its ARN. The read is then made again.
+fn arn(role: &aws_sdk_iam::types::Role) -> Result<String, Fault> {
+    required(role.arn.starts_with("arn:").then(|| role.arn.clone()), "ARN of the role")
+}
 
 impl Roles {
     async fn read_one(&self, target: &Target<Role>) -> Result<Option<Live<Role>>, Fault> {
@@ -20,9 +25,12 @@ impl Roles {
             description: text(role.description()),
             trust: decode(role.assume_role_policy_document().unwrap_or("null"))?,
             boundary: role.permissions_boundary().and_then(|boundary| boundary.permissions_boundary_arn.clone()),
+            max_session_seconds: (role.max_session_duration.map(i32::unsigned_abs))
+                .filter(|seconds| *seconds != Role::DEFAULT_SESSION_SECONDS),
             tags: read_tags(role.tags()),
         };
-        Ok(Some(Live::new(&target.id, spec).output(Role::ARN, Some(role.arn)).incarnation(Some(role.role_id))))
+        let live = Live::new(&target.id, spec).output(Role::ARN, Some(arn(&role)?));
+        Ok(Some(live.output(Role::UNIQUE_ID, Some(&role.role_id)).incarnation(Some(role.role_id))))
     }
 }
 
@@ -49,6 +57,7 @@ impl Driver for Roles {
     async fn create(&self, role: &Role, _token: &str) -> Result<String, Fault> {
         let request = self.0.iam().create_role().role_name(&role.name).path(&role.path).description(&role.description);
         let request = request.assume_role_policy_document(role.trust.to_string());
+        let request = request.set_max_session_duration(role.max_session_seconds.map(u32::cast_signed));
         self.0
             .call(request.set_permissions_boundary(role.boundary.clone()).set_tags(tag_list(&role.tags)?).send())
             .await?;
@@ -61,8 +70,10 @@ impl Driver for Roles {
             aws.call(iam.update_assume_role_policy().role_name(id).policy_document(want.trust.to_string()).send())
                 .await?;
         }
-        if update.changed(&["description"]) {
-            aws.call(iam.update_role_description().role_name(id).description(&want.description).send()).await?;
+        if update.changed(&["description", "maxSessionSeconds"]) {
+            let seconds = want.max_session_seconds.unwrap_or(Role::DEFAULT_SESSION_SECONDS).cast_signed();
+            let request = iam.update_role().role_name(id).description(&want.description);
+            aws.call(request.max_session_duration(seconds).send()).await?;
         }
         if update.changed(&["boundary"]) {
             match &want.boundary {
@@ -111,5 +122,5 @@ impl Driver for Roles {
 
 pub async fn role_arn(aws: Aws, RoleArn(name): RoleArn) -> Result<Option<String>, Fault> {
     let answer = aws.call(aws.iam().get_role().role_name(name).send()).await.if_found()?;
-    Ok(answer.and_then(|answer| answer.role).map(|role| role.arn))
+    answer.and_then(|answer| answer.role).as_ref().map(arn).transpose()
 }

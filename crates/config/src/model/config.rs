@@ -96,6 +96,8 @@ pub struct Config {
     pub file_systems: Vec<FileSystem>,
     /// Secrets in Secrets Manager.
     pub secrets: Vec<Secret>,
+    /// What Karpenter needs of AWS. Default: none of it.
+    pub karpenter: Option<super::Karpenter>,
     /// Things whose address in the file changed, so that they are kept instead of made again.
     pub renamed: Vec<Rename>,
 }

@@ -34,6 +34,12 @@ pub struct Iam {
     /// Service accounts that take a role through EKS Pod Identity.
     #[schemars(length(max = 5000))]
     pub pod_identity_associations: Vec<PodIdentityAssociation>,
+    /// Users with an access key, such as one for CI.
+    pub users: Vec<super::User>,
+    /// Roles for what runs outside the cluster.
+    pub roles: Vec<super::Role>,
+    /// Existing IAM groups whose members may call the Kubernetes API.
+    pub groups: Vec<super::Group>,
 }
 
 /// A service account that takes a role through OIDC.
@@ -52,6 +58,8 @@ pub struct ServiceAccount {
     pub attach_policy: Option<Value>,
     /// Ready-made policies for its role.
     pub well_known_policies: WellKnownPolicies,
+    /// The stores that its role may use.
+    pub grants: Vec<super::Grant>,
     /// An existing role. Default: a new one.
     #[serde(rename = "attachRoleARN")]
     #[schemars(extend("x-format" = "arn"))]
@@ -126,6 +134,8 @@ pub struct PodIdentityAssociation {
     pub permission_policy_name: Option<String>,
     /// Ready-made policies for the new role.
     pub well_known_policies: WellKnownPolicies,
+    /// The stores that the new role may use.
+    pub grants: Vec<super::Grant>,
     /// A second role that the first one takes, often in another account.
     #[serde(rename = "targetRoleARN")]
     #[schemars(extend("x-format" = "arn"))]

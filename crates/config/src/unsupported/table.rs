@@ -22,19 +22,5 @@ const OUTPOSTS: &str = "AWS Outposts are not supported; remove the field to run 
 const OUTPUT_ONLY: &str = "eksctl prints this field and never reads it; remove it";
 
 /// Planned, and not in the model yet. To build one, add it to the model and delete its line.
-pub const NOT_MODELLED: &[&str] = &[
-    "apps",
-    "components",
-    "databases[].appUser",
-    "helmReleases",
-    "iam.podIdentityAssociations[].grants",
-    "iam.roles",
-    "iam.serviceAccounts[].grants",
-    "iam.users",
-    "karpenter",
-    "manifests",
-];
-
-/// In the model and validated, but nothing acts on them yet. Delete a line when its field takes effect.
-pub const NOT_BUILT: &[&str] = &[
-];
+pub const NOT_MODELLED: &[&str] =
+    &["apps", "components", "databases[].appUser", "helmReleases", "karpenter.nodePools", "manifests"];

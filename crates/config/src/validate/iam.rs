@@ -16,6 +16,8 @@ pub fn check(check: &mut Check) {
         &at,
         &[("serviceRoleARN", iam.service_role_arn.is_some()), ("serviceRolePermissionsBoundary", boundary)],
     );
+    let attaches = ("vpcResourceControllerPolicy", on(iam.vpc_resource_controller_policy));
+    check.at_most_one(&at, &[("serviceRoleARN", iam.service_role_arn.is_some()), attaches]);
     let fargate = [
         ("fargatePodExecutionRoleARN", iam.fargate_pod_execution_role_arn.is_some()),
         ("fargatePodExecutionRolePermissionsBoundary", iam.fargate_pod_execution_role_permissions_boundary.is_some()),
@@ -82,6 +84,7 @@ fn service_account(check: &mut Check, at: &Path, account: &ServiceAccount) {
         ("attachPolicyARNs", !account.attach_policy_arns.is_empty()),
         ("attachPolicy", account.attach_policy.is_some()),
         ("wellKnownPolicies", any_on(&account.well_known_policies)),
+        ("grants", !account.grants.is_empty()),
     ];
     if account.attach_role_arn.is_some() {
         let for_new_role = [
@@ -89,6 +92,7 @@ fn service_account(check: &mut Check, at: &Path, account: &ServiceAccount) {
             ("roleOnly", on(account.role_only)),
             ("permissionsBoundary", account.permissions_boundary.is_some()),
             ("subjectPattern", account.subject_pattern.is_some()),
+            ("tags", !account.tags.is_empty()),
         ];
         check.forbid(at, &[&permissions[..], &for_new_role].concat(), "together with `attachRoleARN`");
     } else {
@@ -103,6 +107,7 @@ fn pod_identity(check: &mut Check, at: &Path, identity: &PodIdentityAssociation)
         ("permissionPolicyARNs", !identity.permission_policy_arns.is_empty()),
         ("permissionPolicy", identity.permission_policy.is_some()),
         ("wellKnownPolicies", any_on(&identity.well_known_policies)),
+        ("grants", !identity.grants.is_empty()),
     ];
     if identity.role_arn.is_some() {
         let boundary = identity.permissions_boundary_arn.is_some();
@@ -149,7 +154,7 @@ fn addon(check: &mut Check, at: &Path, addon: &Addon) {
     check.tags(at, &addon.tags);
 }
 
-fn policy(check: &mut Check, at: &Path, document: Option<&Value>) {
+pub fn policy(check: &mut Check, at: &Path, document: Option<&Value>) {
     let Some(document) = document else { return };
     if !matches!(&document["Statement"], Value::Object(_)) && document["Statement"].get(0).is_none() {
         check.fail(at, "the policy has no `Statement`", "write `Version` and a `Statement` list; case matters");

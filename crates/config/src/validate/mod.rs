@@ -5,10 +5,13 @@ mod cluster;
 mod data;
 mod dns;
 mod existing;
+mod grants;
 mod iam;
+mod karpenter;
 mod network;
 mod node_kinds;
 mod nodes;
+mod principals;
 mod references;
 mod stores;
 mod subnets;
@@ -37,6 +40,9 @@ pub fn config(config: &Config, tree: &Node, broken: &HashSet<Path>, problems: &m
     data::check(check);
     dns::check(check);
     stores::check(check);
+    grants::check(check);
+    principals::check(check);
+    karpenter::check(check);
 }
 
 struct Check<'a> {

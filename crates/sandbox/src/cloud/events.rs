@@ -31,12 +31,17 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
                 "LimitExceededException",
                 "The requested resource exceeds the maximum number allowed."
             );
-            if cloud.faults(|faults| faults.failing_targets.checked_sub(1).map(|left| faults.failing_targets = left)).is_some() {
+            if cloud
+                .faults(|faults| faults.failing_targets.checked_sub(1).map(|left| faults.failing_targets = left))
+                .is_some()
+            {
                 let failure = |target: &Value| {
                     let (code, message) = ("ConcurrentModificationException", "The rule is being changed.");
                     json!({"TargetId": target["Id"], "ErrorCode": code, "ErrorMessage": message})
                 };
-                return Ok(json!({"FailedEntryCount": sent.len(), "FailedEntries": Value::from_iter(sent.iter().map(failure))}));
+                return Ok(
+                    json!({"FailedEntryCount": sent.len(), "FailedEntries": Value::from_iter(sent.iter().map(failure))}),
+                );
             }
         }
         _ => {}

@@ -3,11 +3,14 @@
 mod cluster;
 mod context;
 mod data;
+mod grants;
 mod identity;
+mod karpenter;
 mod kube;
 mod network;
 mod nodes;
 mod outputs;
+mod principals;
 mod references;
 mod role;
 
@@ -25,10 +28,12 @@ pub(crate) fn all(cx: &mut Context) -> Built {
     };
     network::connect(cx, &network, &cluster)?;
     let data = data::build(cx, &network, &cluster);
+    let principals = principals::build(cx);
     let early = identity::before_nodes(cx, &cluster);
     let compute = nodes::build(cx, &network, &cluster, early.as_ref().unwrap_or(&identity::NodeNeeds::default()));
+    let karpenter = karpenter::build(cx, &network, &cluster);
     identity::after_nodes(cx, &cluster, compute.as_ref().unwrap_or(&nodes::Compute::default()))?;
-    data.and(early).and(compute)?;
+    data.and(principals).and(early).and(compute).and(karpenter)?;
     outputs::build(cx)
 }
 

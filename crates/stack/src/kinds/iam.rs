@@ -16,12 +16,16 @@ pub struct Role<I = String> {
     pub description: String,
     pub trust: Value,
     pub boundary: Option<I>,
+    /// Unset for IAM's default.
+    pub max_session_seconds: Option<u32>,
     pub tags: Tags,
 }
 
 impl Role {
     pub const ARN: Output<Self> = Output::new("arn");
+    pub const UNIQUE_ID: Output<Self> = Output::new("uniqueId");
     pub const MAX_NAME: usize = 64;
+    pub const DEFAULT_SESSION_SECONDS: u32 = 3600;
 }
 
 kind!(
@@ -66,6 +70,7 @@ kind!(
 #[serde(default, rename_all = "camelCase")]
 pub struct ManagedPolicy {
     pub arn: String,
+    pub description: String,
     pub document: Value,
     pub tags: Tags,
 }
@@ -79,7 +84,12 @@ impl ManagedPolicy {
 kind!(
     ManagedPolicy,
     "iam.policy",
-    Rules::new().tagged().claims(&["arn"]).normalised("document", policy::normalise).takes(1, 1, 1)
+    Rules::new()
+        .tagged()
+        .claims(&["arn"])
+        .replaces(&["description"])
+        .normalised("document", policy::normalise)
+        .takes(1, 1, 1)
 );
 
 /// An issuer of tokens that roles can trust. Its id is its ARN.
@@ -96,4 +106,18 @@ kind!(
     OidcProvider<I>,
     "iam.oidc-provider",
     Rules::new().tagged().claims(&["url"]).unordered(&["audiences"]).takes(2, 1, 1)
+);
+
+/// The role through which a service acts in the whole account. Its id is its name, which AWS chooses.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ServiceLinkedRole {
+    pub service: String,
+    pub name: String,
+}
+
+kind!(
+    ServiceLinkedRole,
+    "iam.service-linked-role",
+    Rules::new().claims(&["name"]).replaces(&["service"]).permanent().takes(2, 1, 1)
 );

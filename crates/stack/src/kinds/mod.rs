@@ -32,6 +32,7 @@ pub mod cluster;
 pub mod database;
 pub mod file_system;
 pub mod ecr;
+pub mod events;
 pub mod iam;
 pub mod kms;
 pub mod kube;
@@ -43,6 +44,7 @@ pub mod secret;
 pub mod route53;
 pub mod s3;
 pub mod sqs;
+pub mod user;
 
 /// For names that AWS compares without regard to case.
 pub(crate) fn case_blind(value: &Value) -> Value {

@@ -5,4 +5,5 @@ pub mod identity;
 pub mod dns;
 pub mod network;
 pub mod nodes;
+pub mod principals;
 pub mod stores;

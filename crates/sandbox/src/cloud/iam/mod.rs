@@ -67,8 +67,13 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
         _ => cloud.ask("iam", action, params)?,
     };
     if action.starts_with("Create") {
-        let births =
-            ["/Role/RoleName", "/User/UserName", "/Policy/Arn", "/InstanceProfile/InstanceProfileName", "/OpenIDConnectProviderArn"];
+        let births = [
+            "/Role/RoleName",
+            "/User/UserName",
+            "/Policy/Arn",
+            "/InstanceProfile/InstanceProfileName",
+            "/OpenIDConnectProviderArn",
+        ];
         births.iter().filter_map(|path| answer.pointer(path)?.as_str()).for_each(|name| cloud.note_birth(name));
     }
     complete(cloud, action, &mut answer);
@@ -343,6 +348,10 @@ fn list_policies(cloud: &mut Cloud, params: &Value) -> Answer {
 /// Adds what only the front knows, and takes out what AWS leaves out.
 fn complete(cloud: &Cloud, action: &str, answer: &mut Value) {
     match action {
+        // A role that has only just become readable shows its id in place of its ARN.
+        "GetRole" if cloud.is_younger(answer["Role"].text("RoleName"), cloud.faults(|faults| faults.read_lag) * 2) => {
+            answer["Role"]["Arn"] = answer["Role"]["RoleId"].clone();
+        }
         "ListRoles" => {
             for role in answer["Roles"].as_array_mut().into_iter().flatten() {
                 (role["Tags"], role["PermissionsBoundary"]) = (Value::Null, Value::Null);

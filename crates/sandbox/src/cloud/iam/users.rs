@@ -29,7 +29,8 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
         (_, None) => drop(boundaries.remove(name)),
     }
     if let Some(arn) = boundaries.get(name).filter(|_| answer.has("User")) {
-        answer["User"]["PermissionsBoundary"] = json!({"PermissionsBoundaryType": "Policy", "PermissionsBoundaryArn": arn});
+        answer["User"]["PermissionsBoundary"] =
+            json!({"PermissionsBoundaryType": "Policy", "PermissionsBoundaryArn": arn});
     }
     Ok(answer)
 }

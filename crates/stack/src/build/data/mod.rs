@@ -9,8 +9,8 @@ mod keys;
 mod placement;
 mod queues;
 mod registries;
-mod resource_policy;
-mod secrets;
+pub mod resource_policy;
+pub mod secrets;
 mod zones;
 
 pub use databases::check_plan;

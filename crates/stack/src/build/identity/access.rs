@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use eksctl_config::AccessScopeType;
-use eksctl_engine::{Address, Handle, Input, Kind, Tags};
+use eksctl_engine::{Address, Handle, Input, Kind, Node, Tags};
 
 use super::principal::Principal;
 use crate::build::cluster::ControlPlane;
@@ -13,6 +13,7 @@ use crate::build::{Built, Context};
 use crate::kinds::access::{AccessEntry, AccessPolicy, IdentityProvider};
 use crate::kinds::addon::Addon;
 use crate::kinds::iam::Role;
+use crate::kinds::user::User;
 use crate::queries::cluster::RoleArn;
 
 type Listed = eksctl_config::AccessEntry;
@@ -34,9 +35,8 @@ pub fn node_entry(
 }
 
 /// Comes after every role and Kubernetes object of ours is in the graph.
-pub fn entries(cx: &mut Context, cluster: &ControlPlane) -> Built {
-    let (listed, mut seen) = (&cx.config.access_config.access_entries, HashMap::new());
-    let roles = own_roles(cx);
+pub fn entries(cx: &mut Context, cluster: &ControlPlane, listed: &[Listed]) -> Built {
+    let (roles, mut seen) = (own_principals(cx), HashMap::new());
     let policies = cx.each(listed.iter().enumerate(), |cx, (index, listed)| {
         let (arn, field) = (&listed.principal_arn, format!("{ENTRIES}[{index}].principalARN"));
         if let Some(other) = seen.insert(Principal::of(arn).identity(), arn) {
@@ -57,10 +57,13 @@ pub fn address(cx: &Context, listed: &Listed) -> Address {
     Address::from(ENTRIES).child(Principal::of(&listed.principal_arn).key(&cx.account.id))
 }
 
-/// The roles in the graph, by their names in lower case.
-fn own_roles(cx: &Context) -> HashMap<String, Address> {
-    let roles = cx.graph.nodes().filter(|(_, node)| node.kind() == Role::NAME);
-    roles.filter_map(|(at, node)| Some((node.sketch().get("name")?.as_str()?.to_lowercase(), at.clone()))).collect()
+/// The roles and users in the graph, by their [`Principal::key`] in lower case.
+fn own_principals(cx: &Context) -> HashMap<String, Address> {
+    let key = |node: &Node| {
+        let (_, class) = [(Role::NAME, "role"), (User::NAME, "user")].into_iter().find(|(of, _)| *of == node.kind())?;
+        Some(format!("{class}/{}", node.sketch().get("name")?.as_str()?.to_lowercase()))
+    };
+    cx.graph.nodes().filter_map(|(at, node)| Some((key(node)?, at.clone()))).collect()
 }
 
 /// Adds an entry with its policies, and returns those that hold in the whole cluster.
@@ -72,11 +75,12 @@ fn entry(
     roles: &HashMap<String, Address>,
 ) -> Built<Vec<Address>> {
     let (at, principal) = (address(cx, listed), Principal::of(&listed.principal_arn));
-    let own = roles.get(&principal.name.to_lowercase()).filter(|_| principal.is_role_of(&cx.account.id));
+    let own = roles.get(&principal.key(&cx.account.id).to_lowercase());
     let principal_arn = match own {
-        Some(role) if matches!(role.section(), "managedNodeGroups" | "nodeGroups" | "fargateProfiles") => {
+        Some(role) if is_of_nodes(cx, role) => {
             return Err(cx.reject(field, format!("this is {role}, which has an entry already"), "remove this entry"));
         }
+        Some(user) if !principal.is_role_of(&cx.account.id) => Handle::at(user).get(User::ARN),
         Some(role) => Handle::at(role).get(Role::ARN),
         None => with_path(cx, &at, &listed.principal_arn, field)?.into(),
     };
@@ -106,6 +110,11 @@ fn entry(
         cluster_wide.extend((scope.scope_type == AccessScopeType::Cluster).then_some(at));
     }
     Ok(cluster_wide)
+}
+
+fn is_of_nodes(cx: &Context, role: &Address) -> bool {
+    matches!(role.section(), "managedNodeGroups" | "nodeGroups" | "fargateProfiles")
+        || role.as_str() == "karpenter.nodes" && cx.graph.node(&"karpenter.accessEntry".into()).is_some()
 }
 
 /// An entry needs a role's path, which STS and `aws-auth` leave out, and which every SSO role has.

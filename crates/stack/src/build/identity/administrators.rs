@@ -23,16 +23,18 @@ pub fn is_administrator(entry: &eksctl_config::AccessEntry) -> bool {
     policies.any(|own| own.policy_arn.ends_with(POLICY) && own.access_scope.scope_type == AccessScopeType::Cluster)
 }
 
-pub fn check(cx: &mut Context, cluster: &ControlPlane) -> Built {
+pub fn check(cx: &mut Context, cluster: &ControlPlane, listed: &[eksctl_config::AccessEntry]) -> Built {
     let policy_arn = format!("arn:{}:eks::aws:{POLICY}", cx.account.partition);
-    let has_one = if cx.config.access_config.access_entries.iter().any(is_administrator) {
+    let has_one = if listed.iter().any(is_administrator) {
         true
     } else if cx.snapshot.id(cluster.handle.address()).is_none() {
         // Nobody else could write the mappings of a new cluster.
         cluster.creator_is_admin
     } else {
         // Without access entries, the creator's rights cannot be taken away.
-        cluster.authentication_mode == AuthenticationMode::ConfigMap || maps_one(cx) || keeps_one(cx, &policy_arn)?
+        cluster.authentication_mode == AuthenticationMode::ConfigMap
+            || maps_one(cx, listed)
+            || keeps_one(cx, listed, &policy_arn)?
     };
     if has_one {
         return Ok(());
@@ -42,17 +44,16 @@ pub fn check(cx: &mut Context, cluster: &ControlPlane) -> Built {
 }
 
 /// A principal's access entry hides its mapping.
-fn maps_one(cx: &Context) -> bool {
-    let entries = cx.config.access_config.access_entries.iter();
-    let hidden: BTreeSet<_> = entries.map(|entry| Principal::of(&entry.principal_arn).identity()).collect();
+fn maps_one(cx: &Context, listed: &[eksctl_config::AccessEntry]) -> bool {
+    let hidden: BTreeSet<_> = listed.iter().map(|entry| Principal::of(&entry.principal_arn).identity()).collect();
     let masters = cx.config.iam_identity_mappings.iter().filter(|mapping| mapping.groups.iter().any(|g| g == MASTERS));
     masters.filter_map(|mapping| mapping.arn.as_ref()).any(|arn| !hidden.contains(&Principal::of(arn).identity()))
 }
 
 /// The file names no administrator: says whether the plan leaves one all the same, or takes none away.
-fn keeps_one(cx: &mut Context, policy_arn: &str) -> Built<bool> {
+fn keeps_one(cx: &mut Context, listed: &[eksctl_config::AccessEntry], policy_arn: &str) -> Built<bool> {
     let snapshot = cx.snapshot;
-    let listed: BTreeSet<_> = cx.config.access_config.access_entries.iter().map(|e| access::address(cx, e)).collect();
+    let listed: BTreeSet<_> = listed.iter().map(|e| access::address(cx, e)).collect();
     let policies = snapshot.all::<AccessPolicy>().into_values();
     let demoted: BTreeSet<_> = policies.filter(|policy| policy.policy_arn == policy_arn).map(|p| p.entry).collect();
     let entries = snapshot.all::<AccessEntry>().into_iter().filter(|(at, _)| at.is_within(&ENTRIES.into()));

@@ -8,15 +8,15 @@ use super::{on, policies};
 use crate::build::cluster::ControlPlane;
 use crate::build::context::OIDC_PROVIDER;
 use crate::build::kube::{self, ServiceAccountWish};
-use crate::build::role::{RoleWish, role};
-use crate::build::{Built, Context};
+use crate::build::role::RoleWish;
+use crate::build::{Built, Context, grants};
 use crate::kinds::cluster::Cluster;
 use crate::kinds::iam::{OidcProvider, Role};
 use crate::policy;
 
 /// The same in every partition.
 const AUDIENCE: &str = "sts.amazonaws.com";
-const ROLE_ANNOTATION: &str = "eks.amazonaws.com/role-arn";
+pub const ROLE_ANNOTATION: &str = "eks.amazonaws.com/role-arn";
 
 pub fn build(cx: &mut Context, cluster: &ControlPlane) -> Built {
     if !cx.with_oidc() {
@@ -87,7 +87,7 @@ fn service_account(cx: &mut Context, cluster: &ControlPlane, account: &ServiceAc
                 ..RoleWish::default()
             };
             policies::given(cx.account, &account.attach_policy_arns, &account.well_known_policies, &mut wish);
-            let role = role(cx, at.child("role"), wish)?;
+            let role = grants::role(cx, at.child("role"), wish, &account.grants)?;
             cx.graph.output(at.child("roleARN").as_str(), role.handle.get(Role::ARN));
             (role.arn, role.ready)
         }

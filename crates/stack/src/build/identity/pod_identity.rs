@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::{on, policies};
 use crate::build::cluster::ControlPlane;
 use crate::build::kube::{self, ServiceAccountWish};
-use crate::build::role::{RoleWish, role};
-use crate::build::{Built, Context};
+use crate::build::role::RoleWish;
+use crate::build::{Built, Context, grants};
 use crate::kinds::access::PodIdentity;
 use crate::policy;
 
@@ -51,7 +51,7 @@ pub fn role_of(
             return Err(cx.reject(address.as_str(), message, "choose another `permissionPolicyName`"));
         }
     }
-    role(cx, address, wish).map(|role| (role.arn, role.ready))
+    grants::role(cx, address, wish, &identity.grants).map(|role| (role.arn, role.ready))
 }
 
 fn association(cx: &mut Context, cluster: &ControlPlane, identity: &PodIdentityAssociation) -> Built {

@@ -81,6 +81,7 @@ fn subnet(cx: &mut Context, network: &Network, slot: &Slot, ipv6_cidr: Option<In
     let (address, Slot { key, private, zone, cidr, .. }) = (slot.address(), slot);
     let mut tags = cx.named_tags(&format!("{}-{key}", side(*private)));
     tags.insert(role_tag(*private).to_owned(), "1".to_owned());
+    tags.extend(crate::build::karpenter::discovery_tag(cx).into_iter().filter(|_| *private));
     let ipv6_range = ipv6_cidr.is_some().then(|| Address::from(IPV6_RANGE));
     let spec = Subnet {
         vpc_id: network.vpc_id.clone(),

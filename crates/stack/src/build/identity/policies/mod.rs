@@ -93,11 +93,11 @@ fn inline(account: &Account, wish: &mut RoleWish, choices: &[(Option<bool>, &str
 }
 
 /// Allows actions of one service, named without it and separated by white space.
-fn allow(service: &str, actions: &str, resources: impl serde::Serialize) -> Value {
+pub fn allow(service: &str, actions: &str, resources: impl serde::Serialize) -> Value {
     policy::allow(actions.split_whitespace().map(|action| format!("{service}:{action}")).collect::<Vec<_>>(), resources)
 }
 
-fn when(mut statement: Value, condition: Value) -> Value {
+pub fn when(mut statement: Value, condition: Value) -> Value {
     statement["Condition"] = condition;
     statement
 }

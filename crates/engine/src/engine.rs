@@ -64,7 +64,10 @@ impl Engine {
         }
         let vanishing = if goal == Goal::Apply { Vec::new() } else { take_contained(registry, &mut state) };
         let mut snapshot = refresh(registry, state, &pace).await?;
-        vanishing.into_iter().for_each(|(token, record)| snapshot.insert_gone(token, record));
+        for ((token, record), container) in vanishing {
+            snapshot.contents.entry(container).or_default().push(token.clone());
+            snapshot.insert_gone(token, record);
+        }
         let (mut wanted, mut holders) = ((Graph::default(), Vec::new()), BTreeSet::new());
         let mut discovery = Discovery::default();
         match goal {

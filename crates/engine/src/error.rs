@@ -26,6 +26,8 @@ pub enum Error {
     NeedsConsent(Vec<Notice>),
     #[error("the plan is out of date: {0}")]
     StalePlan(String),
+    #[error("the upgrade stopped part of the way: {0}")]
+    UpgradeStopped(String),
     #[error("not a saved plan of this release: {0}")]
     UnreadablePlan(String),
     #[error("state holds nothing at {0}")]
@@ -79,6 +81,7 @@ impl Error {
             Self::SeveralStacks { .. } => "remove the eksctl-rs:stack tag from the resources that are not this stack's",
             Self::NothingToRecover { .. } => "check the account, the region and metadata.name",
             Self::StalePlan(_) | Self::UnreadablePlan(_) => "nothing was changed; make a new plan",
+            Self::UpgradeStopped(_) => "the rounds so far are done and recorded; `eksctl-rs plan` shows what is left",
             Self::NoSuchAddress(_) | Self::Occupied { .. } => "`eksctl-rs state list` shows the addresses",
             Self::Locked { .. } => {
                 "wait for that run, with --lock-timeout; the lock of a run that died lapses by itself"

@@ -20,7 +20,7 @@ pub struct Fault {
 }
 
 /// The kinds of failure that the engine tells apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
     /// Trying again will not help.
     Refused,

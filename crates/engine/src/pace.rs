@@ -1,5 +1,6 @@
 //! Polling and retrying.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -89,7 +90,8 @@ impl Pace {
 /// The failures of one call so far.
 #[derive(Default)]
 pub(crate) struct Retries {
-    since: Option<Instant>,
+    /// When each class was first met. A long wait for one must not use up the patience for another.
+    since: HashMap<Class, Instant>,
 }
 
 impl Retries {
@@ -100,7 +102,7 @@ impl Retries {
             Class::Unsure | Class::NotFound => 2 * MINUTE,
             Class::Refused | Class::Exists | Class::Credentials | Class::Unreachable => return Err(fault),
         };
-        let failing = self.since.get_or_insert_with(Instant::now).elapsed();
+        let failing = self.since.entry(fault.class).or_insert_with(Instant::now).elapsed();
         if failing >= window.min(pace.timing.retry_limit) {
             return Err(fault);
         }

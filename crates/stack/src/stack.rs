@@ -89,6 +89,8 @@ impl Stack {
     /// Carries out `plan` under the lock, and then the later rounds of an upgrade that it announces.
     pub async fn apply_in(&self, session: &mut Session, plan: &Plan, options: &ApplyOptions) -> Result<Report, Error> {
         let mut report = self.engine.apply(session, plan, options).await?;
+        let stopped = |reason| Err(eksctl_engine::Error::UpgradeStopped(reason).into());
+        let mut left = plan.preview().later_rounds.clone();
         for _ in &plan.preview().later_rounds {
             if !report.is_complete() {
                 break;
@@ -96,19 +98,24 @@ impl Stack {
             let round = self.plan_in(session, Goal::Apply).await?;
             // What was approved is an upgrade: anything that deletes must be seen in a plan first.
             if let Some(change) = round.preview().changes.iter().find(|change| change.action > Action::Update) {
-                let reason = format!("its next round would delete or replace {}", change.address);
-                return Err(eksctl_engine::Error::StalePlan(reason).into());
+                return stopped(format!("its next round would delete or replace {}", change.address));
             }
+            left.clone_from(&round.preview().later_rounds);
             let mut next = self.engine.apply(session, &round, options).await?;
             next.done.splice(0..0, report.done);
             report = Report { elapsed: report.elapsed + next.elapsed, ..next };
         }
-        Ok(report)
+        match left.first() {
+            Some(next) if report.is_complete() => stopped(format!("a round is still to come, in which {next}")),
+            _ => Ok(report),
+        }
     }
 
     /// Makes a saved plan ready for [`Engine::apply`], or refuses if anything that it rests on has moved.
     pub async fn revive(&self, session: &Session, saved: &SavedPlan) -> Result<Plan, Error> {
-        Ok(self.engine.revive(session.state().clone(), saved).await?)
+        let plan = self.engine.revive(session.state().clone(), saved).await?;
+        crate::build::check_plan(&self.platform.loaded, &plan)?;
+        Ok(plan)
     }
 
     /// The state that the config and the ownership tags in AWS lead to. Keep it with [`Session::save`].

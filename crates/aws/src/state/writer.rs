@@ -21,8 +21,8 @@ pub struct S3Writer {
     etag: Option<String>,
     /// An earlier holder may still have a checkpoint on its way.
     contested: bool,
-    /// Ends with the writer.
-    _renewal: JoinSet<()>,
+    /// Ends with the writer, or with the fault that lost the lease.
+    renewal: JoinSet<Fault>,
 }
 
 struct Lease {
@@ -100,11 +100,12 @@ impl S3Writer {
             loop {
                 sleep(renewed.note.lease / 5).await;
                 if let Err(fault) = renewed.renew().await {
-                    return tracing::debug!("the lock is no longer renewed: {fault}");
+                    tracing::debug!("the lock is no longer renewed: {fault}");
+                    return fault;
                 }
             }
         });
-        Ok(Ok(Self { lease, etag: checkpoint.map(|object| object.etag), contested, _renewal: renewal }))
+        Ok(Ok(Self { lease, etag: checkpoint.map(|object| object.etag), contested, renewal }))
     }
 
     async fn replace_checkpoint(&mut self, bytes: &[u8]) -> Result<(), Fault> {
@@ -148,6 +149,11 @@ impl Writer for S3Writer {
 
     async fn checkpoint(&mut self, serial: u64, bytes: Vec<u8>) -> Result<(), Error> {
         self.write_checkpoint(serial, &bytes).await.map_err(|fault| self.lease.store.error(fault))
+    }
+
+    async fn lost(&mut self) -> Error {
+        let fault = self.renewal.join_next().await.and_then(Result::ok).unwrap_or_else(lost);
+        self.lease.store.error(fault)
     }
 
     async fn release(self: Box<Self>) -> Result<(), Error> {

@@ -7,6 +7,7 @@ use tokio::time::Instant;
 
 use super::run::{Job, Stop};
 use crate::kind::Mode;
+use crate::owner::{TOKEN, tag};
 use crate::pace::Retries;
 use crate::planning::Work;
 use crate::planning::diff::{Diff, settled, underway};
@@ -104,8 +105,14 @@ impl Job<'_> {
         let (mut retries, mut sent) = (Retries::default(), HashMap::<String, (Instant, u32)>::new());
         let is_shared = |name: &String| rules.field(name).mode == Mode::EditsOnly;
         let (applied, mut set_alone) = (record.baseline(), None);
+        // A late read can show an earlier holder of the name, whose failure or deletion is not this one's.
+        let (began, is_new) = (Instant::now(), record.phase == Phase::Creating);
+        let is_late = |live: &Live<Fields>| {
+            let is_other = tag(&live.spec, TOKEN).is_some_and(|token| Some(token) != tag(want, TOKEN));
+            is_new && is_other && began.elapsed() < timing.settle.min(invisible)
+        };
         loop {
-            let Some(live) = self.read(target.clone()).await? else {
+            let Some(live) = self.read(target.clone()).await?.filter(|live| !is_late(live)) else {
                 if last_seen.elapsed() > invisible {
                     return Err(Fault::refused(format!("{} cannot be found", target.id)).hint("run the command again"));
                 }

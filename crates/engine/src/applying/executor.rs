@@ -27,7 +27,7 @@ pub(crate) async fn execute(
 ) -> Result<Report, Error> {
     let start = Instant::now();
     // What planning learnt is written first. Until the apply has finished, the files of the last one still count.
-    let mut learnt = plan.snapshot.state.clone();
+    let mut learnt = plan.snapshot.to_store();
     if plan.preview.goal == Goal::Apply {
         learnt.files.extend(missing(&plan.files, &learnt.files));
     }

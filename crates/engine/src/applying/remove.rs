@@ -56,12 +56,14 @@ impl Job<'_> {
             let deletion = Deletion { whole_stack, keep_data, remnant, pace: self.pace.clone() };
             self.run.unless_halted(self.see_off(&target, &deletion, ask)).await?;
         }
-        self.run.write(vec![Edit::Remove(token.to_owned())]).await
+        let contents = snapshot.contents.get(token).into_iter().flatten().cloned();
+        self.run.write(contents.chain([token.to_owned()]).map(Edit::Remove).collect()).await
     }
 
     async fn see_off(&self, target: &Target<Fields>, deletion: &Deletion, ask: bool) -> Result<(), Fault> {
         let (start, mut retries, mut attempts) = (Instant::now(), Retries::default(), 0);
         let (mut due, mut asked) = (ask, start);
+        let is_guarded = deletion.keep_data && self.kind.rules.guard != Guard::None;
         loop {
             let mut refusal = None;
             if due {
@@ -88,6 +90,11 @@ impl Job<'_> {
                     continue;
                 }
                 (Some(_), None) if asked.elapsed() <= self.pace.timing.settle => {}
+                // It was spared the question of consent, or of data, only because it was going anyway.
+                (Some(status), None) if !ask && is_guarded && !matches!(status, Status::Failed { .. }) => {
+                    let stopped = Fault::refused(format!("{} is no longer being deleted", target.id));
+                    return Err(stopped.hint("run the command again"));
+                }
                 (Some(Status::Failed { reason, .. }), None) if attempts > 0 => {
                     return Err(Fault::refused(format!("{} could not be deleted: {reason}", target.id)));
                 }

@@ -68,11 +68,15 @@ impl Discovery {
             self.found.insert(wanted.key(), found);
         }
 
-        let (holders, mut obstacles, mut adopted) = (snapshot.holders(), Vec::new(), false);
+        // What is only borrowed at one address must be judged again for another, or the create would take it for ours.
+        let holding = |r: &Record| Some((r.kind.clone(), r.id.clone()?, r.borrowed.then(|| r.address.clone())));
+        let held: HashSet<_> = snapshot.state.resources.values().filter_map(holding).collect();
+        let (mut obstacles, mut adopted) = (Vec::new(), false);
         for wanted in &wanted {
             adopted |= self.take_remnants(registry, wanted, snapshot, pace).await?;
             let Some(found) = self.found.get_mut(&wanted.key()) else { continue };
-            found.retain(|live| !holders.contains_key(&(wanted.node.kind.clone(), live.id.clone())));
+            let is_held = |live: &Live<Fields>, at| held.contains(&(wanted.node.kind.clone(), live.id.clone(), at));
+            found.retain(|live| !is_held(live, None) && !is_held(live, Some(wanted.address.clone())));
             for live in found.iter() {
                 match wanted.judge(live, snapshot) {
                     Verdict::Unrelated => {}
@@ -159,7 +163,8 @@ impl<'a> Wanted<'a> {
                     .is_some_and(|expr| expr.references().iter().any(|r| !is_borrowed(&r.address)))
             };
             let known = |name: &String| !self.decision.unknown.contains_key(name);
-            let tied = diff.fields().any(|(name, s)| refers(name) && known(name) && s.is_compared() && !s.differs());
+            let mut proofs = diff.fields().filter(|(name, _)| rules.shared != Some(name.as_str()));
+            let tied = proofs.any(|(name, s)| refers(name) && known(name) && s.is_compared() && !s.differs());
             return match (holds_name, tied || self.node.adopts) {
                 (false, _) => Verdict::Unrelated,
                 (true, true) => Verdict::Ours,

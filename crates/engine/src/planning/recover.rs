@@ -60,16 +60,16 @@ pub(crate) fn realign(
     snapshot: &mut Snapshot,
     tried: &mut HashSet<String>,
 ) -> Result<bool, Error> {
-    let mut moved = false;
+    let (mut moved, mut at) = (false, HashMap::<_, Vec<_>>::new());
+    for (token, record) in &snapshot.state.resources {
+        at.entry((record.kind.clone(), record.address.clone())).or_default().push(token.clone());
+    }
     for ((address, node), decision) in graph.nodes.iter().zip(decisions) {
         let Work::Create { replaces, .. } = &decision.work else { continue };
         tried.extend(replaces.clone());
         let label = Address::from(owner::label(address));
-        let mut records = snapshot.state.resources.iter();
-        let fits = records.find(|(token, r)| {
-            !tried.contains(*token) && r.kind == node.kind && [address, &label].contains(&&r.address)
-        });
-        if let Some(token) = fits.map(|(token, _)| token.clone())
+        let here = [address.clone(), label].into_iter().filter_map(|address| at.get(&(node.kind.clone(), address)));
+        if let Some(token) = here.flatten().find(|token| !tried.contains(*token)).cloned()
             && let Some((mut record, live)) = snapshot.remove(&token)
         {
             (record.address, record.retired, moved) = (address.clone(), false, true);

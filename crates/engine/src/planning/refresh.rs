@@ -7,6 +7,7 @@ use futures::future::try_join_all;
 use tokio::time::Instant;
 
 use super::Snapshot;
+use super::diff::Diff;
 use crate::owner::{self, new_token};
 use crate::registry::Registered;
 use crate::state::{Identity, Phase, Record};
@@ -100,6 +101,7 @@ async fn look_closer(
     pace: &Pace,
     settled: Instant,
 ) -> Result<Reading, Error> {
+    confirm_absence(kind, &mut reading, stack, pace).await?;
     let (record, start) = (&reading.record, Instant::now());
     let unseen = |live: &Option<_>| live.is_none() && record.phase == Phase::Creating;
     let mut look = reading.unreachable.is_none() && (unseen(&reading.live) || record.repeated);
@@ -123,6 +125,32 @@ async fn look_closer(
     Ok(reading)
 }
 
+/// Soon after a write, a read can still miss the resource or show its predecessor, even if an earlier one did not.
+async fn confirm_absence(kind: &Registered, reading: &mut Reading, stack: &Identity, pace: &Pace) -> Result<(), Error> {
+    let (Reading { token, record, live, unreachable, .. }, start) = (reading, Instant::now());
+    let settled = start + pace.timing.settle.saturating_sub(record.age());
+    while record.phase != Phase::Deleting
+        && unreachable.is_none()
+        && Instant::now() < settled
+        && !live.as_ref().is_some_and(|live| is_same(token, record, live, stack))
+        && let Some(target) = record.target()
+    {
+        _ = tokio::time::timeout_at(settled, pace.pause(start)).await;
+        let found = Box::pin(kind.read(std::slice::from_ref(&target), pace)).await;
+        *live = found.map_err(|fault| Error::read(&record.address, fault))?.remove(&target.id);
+    }
+    Ok(())
+}
+
+/// Whether what has the record's id is the recorded resource, and not another of the same name.
+fn is_same(token: &str, record: &Record, live: &Live<Fields>, stack: &Identity) -> bool {
+    let differs = |key, ours: &str| owner::tag(&live.spec, key).is_some_and(|theirs| theirs != ours);
+    match (&record.incarnation, &live.incarnation) {
+        (Some(recorded), Some(now)) => recorded == now,
+        _ => !(differs(owner::STACK_ID, &stack.id) && differs(owner::TOKEN, token)),
+    }
+}
+
 /// The resources that the create call with this token made.
 async fn made_by(
     kind: &Registered,
@@ -135,6 +163,10 @@ async fn made_by(
     let address = owner::tag(&record.spec, owner::ADDRESS).map_or(record.address.clone(), Into::into);
     let mut found = kind.candidates(&record.spec, &owner::search(stack, Some(&address)), pace).await?;
     found.retain(|live| !kind.rules.tagged || owner::tag(&live.spec, owner::TOKEN) == Some(token));
+    // Among other people's, one that is not what was sent is theirs.
+    let (rules, want) = (&kind.rules, &record.spec);
+    let is_as_sent = |live: &Live<Fields>| Diff { rules, want, applied: want, live: &live.spec }.changed().is_empty();
+    found.retain(|live| rules.shared.is_none() || is_as_sent(live));
     Ok(found)
 }
 
@@ -145,12 +177,8 @@ fn take_recorded(snapshot: &mut Snapshot, kind: &Registered, reading: Reading) {
         snapshot.unchecked.push(Notice { address: record.address.clone(), message: fault.to_string() });
         live = record.id.clone().map(|id| Live::new(id, record.spec.clone()));
     }
-    let is_ours = |live: &Live<Fields>| match (&record.incarnation, &live.incarnation) {
-        (Some(recorded), Some(now)) => recorded == now,
-        _ => true,
-    };
     let deleted = |live: &Live<Fields>| record.phase == Phase::Deleting && live.status == Status::Restorable;
-    match live.filter(|live| is_ours(live) && !deleted(live)) {
+    match live.filter(|live| is_same(&token, &record, live, snapshot.stack()) && !deleted(live)) {
         Some(live) => snapshot.insert(token, record, live, &kind.rules),
         None => snapshot.insert_gone(token, record),
     }

@@ -41,15 +41,17 @@ pub(crate) fn removals(snapshot: &Snapshot, decisions: &[Decision], kept: &BTree
     removals
 }
 
-/// Takes out of `state` what will vanish when a destroy deletes its container.
-pub(crate) fn take_contained(registry: &Registry, state: &mut State) -> Vec<(String, Record)> {
-    let vanishes = |record: &Record| {
+/// Takes out of `state` what will vanish when a destroy deletes its container: each token and record, with the
+/// container's token.
+pub(crate) fn take_contained(registry: &Registry, state: &mut State) -> Vec<((String, Record), String)> {
+    let with_container = |(token, record): (&String, &Record)| {
         let container = registry.get(&record.kind).ok().and_then(|kind| kind.rules.container);
-        let mut around = record.depends_on.iter().filter_map(|dependency| state.resources.get(&dependency.token));
-        around.any(|other| Some(other.kind.as_str()) == container && !other.borrowed)
+        let mut around = record.depends_on.iter().filter_map(|d| state.resources.get_key_value(&d.token));
+        let (container, _) = around.find(|(_, other)| Some(other.kind.as_str()) == container && !other.borrowed)?;
+        Some((token.clone(), container.clone()))
     };
-    let tokens: HashSet<_> = state.resources.iter().filter(|(_, r)| vanishes(r)).map(|(t, _)| t.clone()).collect();
-    state.resources.extract_if(.., |token, _| tokens.contains(token)).collect()
+    let tokens: Vec<_> = state.resources.iter().filter_map(with_container).collect();
+    tokens.into_iter().filter_map(|(token, around)| Some((state.resources.remove_entry(&token)?, around))).collect()
 }
 
 /// The tokens of the resources that hold data. One that cannot be asked counts as holding some.

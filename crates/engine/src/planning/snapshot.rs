@@ -20,6 +20,8 @@ pub struct Snapshot {
     pub(crate) gone: BTreeMap<String, Record>,
     /// The tokens of those among them that held their address.
     pub(crate) vacated: BTreeMap<Address, String>,
+    /// Those of `gone` that were not read and will only vanish with their container, by its token.
+    pub(crate) contents: HashMap<String, Vec<String>>,
     /// Intents that made nothing, with their tokens.
     pub(crate) abandoned: HashMap<Address, (String, Record)>,
     pub(crate) unchecked: Vec<Notice>,
@@ -33,8 +35,8 @@ impl Snapshot {
 
     /// `state` must hold no resources: they come in through `insert`.
     pub(crate) fn of(state: State) -> Self {
-        let (live, current, gone, vacated, abandoned, unchecked) = Default::default();
-        Self { state, live, current, gone, vacated, abandoned, unchecked }
+        let (live, current, gone, vacated, contents, abandoned, unchecked) = Default::default();
+        Self { state, live, current, gone, vacated, contents, abandoned, unchecked }
     }
 
     /// The stack.
@@ -114,6 +116,15 @@ impl Snapshot {
             self.vacated.insert(record.address.clone(), token.clone());
         }
         self.gone.insert(token, record);
+    }
+
+    /// What to store: until a container has gone, its contents still exist.
+    pub(crate) fn to_store(&self) -> State {
+        let mut state = self.state.clone();
+        let standing = self.contents.iter().filter(|(container, _)| self.state.resources.contains_key(*container));
+        let tokens = standing.flat_map(|(_, tokens)| tokens);
+        state.resources.extend(tokens.filter_map(|token| Some((token.clone(), self.gone.get(token)?.clone()))));
+        state
     }
 
     /// The token of each record, by kind and id.

@@ -120,12 +120,20 @@ impl Session {
     /// the next, so a step costs the same in a stack of any size.
     pub(crate) async fn serve(&mut self, mut inbox: Inbox) -> Result<(), Error> {
         let mut waiting = Vec::new();
-        while inbox.0.recv_many(&mut waiting, usize::MAX).await > 0 {
+        loop {
+            // Steps that retry a call write nothing, and would go on beside whoever has the lock now.
+            tokio::select! {
+                biased;
+                count = inbox.0.recv_many(&mut waiting, usize::MAX) => if count == 0 { return Ok(()) },
+                error = self.writer.lost() => {
+                    self.broken = true;
+                    return Err(error);
+                }
+            }
             let (edits, receipts): (Vec<_>, Vec<_>) = waiting.drain(..).unzip();
             self.append(edits.into_iter().flatten().collect()).await?;
             receipts.into_iter().for_each(|receipt| _ = receipt.send(()));
         }
-        Ok(())
     }
 
     pub(crate) async fn append(&mut self, edits: Vec<Edit>) -> Result<(), Error> {

@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use super::{Checkpoint, Holder, KEPT_CHECKPOINTS, Store, Stored, Writer};
-use crate::Error;
+use crate::{CancellationToken, Error};
 
 /// State that lasts as long as the process, for tests and trial runs. Clones share it.
 #[derive(Clone, Default)]
@@ -16,13 +16,15 @@ struct Contents {
     stored: Stored,
     history: BTreeMap<u64, (Timestamp, Vec<u8>)>,
     holder: Option<Holder>,
-    /// Counts the times that the lock has changed hands.
-    term: u64,
+    /// Cancelled when the lock is taken away.
+    term: CancellationToken,
 }
+
+const LOST: &str = "the lock was lost";
 
 struct MemoryWriter {
     store: MemoryStore,
-    term: u64,
+    term: CancellationToken,
 }
 
 impl MemoryStore {
@@ -51,12 +53,12 @@ impl Store for MemoryStore {
             return Err(Error::Locked { location: self.location(), holder: contents.holder.clone() });
         }
         contents.holder = Some(holder.clone());
-        Ok(Box::new(MemoryWriter { store: self.clone(), term: contents.term }))
+        Ok(Box::new(MemoryWriter { store: self.clone(), term: contents.term.clone() }))
     }
 
     async fn unlock(&self) -> Result<Option<Holder>, Error> {
         let mut contents = self.contents();
-        contents.term += 1;
+        std::mem::take(&mut contents.term).cancel();
         Ok(contents.holder.take())
     }
 
@@ -72,7 +74,7 @@ impl Store for MemoryStore {
 
 impl MemoryWriter {
     fn contents(&self) -> Result<MutexGuard<'_, Contents>, Error> {
-        Some(self.store.contents()).filter(|c| c.term == self.term).ok_or_else(|| self.store.error("the lock was lost"))
+        Some(self.store.contents()).filter(|_| !self.term.is_cancelled()).ok_or_else(|| self.store.error(LOST))
     }
 }
 
@@ -91,6 +93,11 @@ impl Writer for MemoryWriter {
         }
         contents.stored = Stored { checkpoint: Some(bytes), journal: Vec::new() };
         Ok(())
+    }
+
+    async fn lost(&mut self) -> Error {
+        self.term.cancelled().await;
+        self.store.error(LOST)
     }
 
     async fn release(self: Box<Self>) -> Result<(), Error> {

@@ -1,5 +1,5 @@
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt;
 
 use jiff::Timestamp;
@@ -227,10 +227,19 @@ impl State {
     /// Goes back to `earlier`, but forgets no resource that was made since: it would be in nobody's state.
     pub fn restore(&mut self, earlier: State) {
         let mut newer = std::mem::replace(&mut self.resources, earlier.resources);
-        newer.retain(|token, record| record.retired || !self.resources.contains_key(token));
-        let taken: HashSet<_> = newer.values().filter(|r| !r.retired).map(|record| record.address.clone()).collect();
-        self.resources.retain(|_, record| !taken.contains(&record.address));
-        self.resources.extend(newer);
+        let current = self.resources.iter().filter(|(_, record)| !record.retired);
+        let mut holders: HashMap<_, _> = current.map(|(token, r)| (r.address.clone(), token.clone())).collect();
+        let mut staying: Vec<_> = newer.extract_if(.., |t, r| r.retired || !self.resources.contains_key(t)).collect();
+        let mut stayed = Vec::new();
+        while let Some((token, record)) = staying.pop() {
+            // One that cannot go back, since its address has been taken, stays where it is now.
+            if let Some(displaced) = (!record.retired).then(|| holders.remove(&record.address)).flatten() {
+                self.resources.remove(&displaced);
+                staying.extend(newer.remove_entry(&displaced));
+            }
+            stayed.push((token, record));
+        }
+        self.resources.extend(stayed);
         (self.stack, self.files, self.outputs) = (earlier.stack, earlier.files, earlier.outputs);
     }
 

@@ -41,6 +41,11 @@ pub trait Writer: Send + Sync {
     /// Replaces the checkpoint in one step, keeps it in the history and empties the journal.
     async fn checkpoint(&mut self, serial: u64, bytes: Vec<u8>) -> Result<(), Error>;
 
+    /// Returns once the lock is known to be lost, if that can happen. It can be dropped and called again.
+    async fn lost(&mut self) -> Error {
+        std::future::pending().await
+    }
+
     /// Gives up the lock.
     async fn release(self: Box<Self>) -> Result<(), Error>;
 }

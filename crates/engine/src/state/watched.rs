@@ -67,6 +67,10 @@ impl Writer for Watched<Box<dyn Writer>> {
         Ok(())
     }
 
+    async fn lost(&mut self) -> Error {
+        self.0.lost().await
+    }
+
     async fn release(self: Box<Self>) -> Result<(), Error> {
         self.0.release().await
     }

@@ -15,6 +15,8 @@ pub const UNTAGGED: u8 = 2;
 pub const GROUP: u8 = 3;
 /// Like `NAMED`, and holds data while its value is not 0.
 pub const DATA: u8 = 4;
+/// Like `UNTAGGED`, and lives inside a `NAMED`.
+pub const INSIDE: u8 = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -55,13 +57,14 @@ impl<const K: u8> std::ops::Deref for Thing<K> {
 }
 
 impl<const K: u8> Kind for Thing<K> {
-    const NAME: &'static str = ["named", "nameless", "untagged", "group", "data"][K as usize];
+    const NAME: &'static str = ["named", "nameless", "untagged", "group", "data", "inside"][K as usize];
 
     fn rules() -> Rules {
         let rules = Rules::new().replaces(&["parent", "shape"]).edits_only(&["size"]).takes(5, 2, 3);
         match K {
             NAMELESS => rules.tagged(),
             UNTAGGED => rules.claims(&["parent", "name"]),
+            INSIDE => rules.claims(&["name"]).inside::<Thing<NAMED>>(),
             GROUP => rules.tagged().claims(&["name"]).successors("name", 20).guard(Guard::Capacity),
             DATA => rules.tagged().claims(&["name"]).guard(Guard::Data),
             _ => rules.tagged().claims(&["name"]),
@@ -91,6 +94,10 @@ pub struct World {
     /// How long a new object stays invisible, and then pending.
     pub lag: Duration,
     pub boot: Duration,
+    /// What reads show under an id while its new object is invisible.
+    pub ghosts: BTreeMap<String, Object>,
+    /// Until then, every object reads as being deleted.
+    pub deleting_until: Option<Instant>,
     /// The percentage of calls that are throttled or lose their answer.
     pub fault_percent: u8,
     pub random: Option<fastrand::Rng>,
@@ -115,7 +122,7 @@ impl Cloud {
         let mut registry = Registry::default();
         registry.add(Things::<NAMED>(self.clone())).add(Things::<NAMELESS>(self.clone()));
         registry.add(Things::<UNTAGGED>(self.clone())).add(Things::<GROUP>(self.clone()));
-        registry.add(Things::<DATA>(self.clone()));
+        registry.add(Things::<DATA>(self.clone())).add(Things::<INSIDE>(self.clone()));
         registry
     }
 
@@ -154,8 +161,11 @@ impl Cloud {
 
     fn visible(&self, kind: u8) -> Vec<(String, Object)> {
         let world = self.world();
-        let seen = world.objects.iter().filter(|(_, object)| object.kind == kind && object.born.elapsed() >= world.lag);
-        seen.map(|(id, object)| (id.clone(), object.clone())).collect()
+        let seen = world.objects.iter().filter(|(_, object)| object.kind == kind).filter_map(|(id, object)| {
+            let shown = if object.born.elapsed() >= world.lag { object } else { world.ghosts.get(id)? };
+            Some((id.clone(), shown.clone()))
+        });
+        seen.collect()
     }
 }
 
@@ -186,9 +196,11 @@ impl<const K: u8> Driver for Things<K> {
             return Err(Fault::new(Class::Unsure, "no answer"));
         }
         let ready_at = self.0.world().boot;
+        let deleting = self.0.world().deleting_until.is_some_and(|end| Instant::now() < end);
         let wanted = self.0.visible(K).into_iter().filter(|(id, _)| targets.iter().any(|target| target.id == *id));
         let live = |(id, object): (String, Object)| {
             Live::new(id, Thing(object.spec.clone())).incarnation(Some(object.serial)).status(match object.fails {
+                _ if deleting => Status::Deleting,
                 _ if object.born.elapsed() < ready_at => Status::Pending("booting".to_owned()),
                 true => Status::Failed { reason: "no capacity".to_owned(), retry: true },
                 false => Status::Ready,

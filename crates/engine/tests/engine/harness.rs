@@ -44,7 +44,7 @@ impl Item {
 pub fn graph(items: &[Item]) -> Graph {
     let mut graph = Graph::default();
     for item in items {
-        let adders = [Item::add::<0>, Item::add::<1>, Item::add::<2>, Item::add::<3>, Item::add::<4>];
+        let adders = [Item::add::<0>, Item::add::<1>, Item::add::<2>, Item::add::<3>, Item::add::<4>, Item::add::<5>];
         adders[usize::from(item.kind)](item, &mut graph);
     }
     graph

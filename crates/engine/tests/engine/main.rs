@@ -6,4 +6,5 @@ mod behaviour;
 mod cloud;
 mod harness;
 mod properties;
+mod safety;
 mod state;

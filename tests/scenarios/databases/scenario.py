@@ -94,7 +94,11 @@ def check_2():
     assert (5432, "10.9.0.0/16") in admitted(db["VpcSecurityGroups"][0]["VpcSecurityGroupId"])
 
     group = cache()
-    assert (node()["Engine"], node()["EngineVersion"], group["CacheNodeType"]) == ("valkey", "8.2.0", "cache.t4g.medium")
+    assert (node()["Engine"], node()["EngineVersion"], group["CacheNodeType"]) == (
+        "valkey",
+        "8.2.0",
+        "cache.t4g.medium",
+    )
     assert (group["TransitEncryptionMode"], group["AuthTokenEnabled"]) == ("required", True)
     assert (len(group["MemberClusters"]), group["AutomaticFailover"], group["MultiAZ"]) == (2, "enabled", "enabled")
     assert group["SnapshotRetentionLimit"] == 7

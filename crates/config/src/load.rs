@@ -14,7 +14,7 @@ use crate::problem::{Flaw, Problems, quote};
 use crate::schema::{self, EXTENSION_PREFIX};
 use crate::source::check_size;
 use crate::tree::{Entries, Entry, Node, Span};
-use crate::unsupported::{self, Unsupported, unsupported_fields};
+use crate::unsupported;
 use crate::{Config, Diagnostic, Location, Report, Source, validate};
 
 /// What loading needs beside the files. It has no `Debug`, since an environment holds secrets.
@@ -42,18 +42,24 @@ pub struct Loaded {
     pub config: Config,
     sources: Vec<Source>,
     tree: Node,
+    home: Option<PathBuf>,
 }
 
 impl Loaded {
     /// Puts a config that was built in code through the same checks as a file.
     pub fn from_config(config: &Config) -> Result<Self, Report> {
         let value = serde_json::to_value(config).map_err(|error| vec![Diagnostic::new(error.to_string())])?;
-        check(value.into(), Vec::new(), &Options::default(), unsupported_fields(), Problems::default())
+        check(value.into(), Vec::new(), &Options::default(), Problems::default())
     }
 
     /// The files, in order and as they were given.
     pub fn files(&self) -> Vec<PathBuf> {
         self.sources.iter().map(|source| source.path.clone()).collect()
+    }
+
+    /// The `HOME` that it was loaded with.
+    pub fn home(&self) -> Option<PathBuf> {
+        self.home.clone()
     }
 
     /// The files with their text.
@@ -89,14 +95,6 @@ pub fn load(paths: &[impl AsRef<std::path::Path>], options: &Options) -> Result<
 
 /// Like [`load`], for text that is already in memory.
 pub fn load_sources(sources: Vec<Source>, options: &Options) -> Result<Loaded, Report> {
-    load_refusing(sources, options, unsupported_fields())
-}
-
-pub(crate) fn load_refusing(
-    sources: Vec<Source>,
-    options: &Options,
-    refused: impl Iterator<Item = Unsupported>,
-) -> Result<Loaded, Report> {
     for source in &sources {
         check_size(&source.path, source.text.len()).map_err(|diagnostic| vec![diagnostic])?;
     }
@@ -116,7 +114,7 @@ pub(crate) fn load_refusing(
     if let Some(region) = &options.region {
         supply_region(&mut tree, region, &mut problems);
     }
-    check(tree, sources, options, refused, problems)
+    check(tree, sources, options, problems)
 }
 
 /// `None` when some part could not be read: errors found in the rest might only follow from that.
@@ -169,15 +167,9 @@ fn supply_region(tree: &mut Node, region: &str, problems: &mut Problems) {
     }
 }
 
-fn check(
-    mut tree: Node,
-    sources: Vec<Source>,
-    options: &Options,
-    refused: impl Iterator<Item = Unsupported>,
-    mut problems: Problems,
-) -> Result<Loaded, Report> {
+fn check(mut tree: Node, sources: Vec<Source>, options: &Options, mut problems: Problems) -> Result<Loaded, Report> {
     let mut broken = HashSet::new();
-    unsupported::refuse(&mut tree, refused, &mut problems, &mut broken);
+    unsupported::refuse(&mut tree, &mut problems, &mut broken);
 
     let home = options.env.get("HOME").map(String::as_str);
     let (uses, referring) = (Vec::new(), false);
@@ -193,5 +185,6 @@ fn check(
 
     validate::config(&config, &tree, &broken, &mut problems);
     validate::references(&uses, &tree, &broken, &mut problems);
-    if problems.is_empty() { Ok(Loaded { config, sources, tree }) } else { Err(problems.into_report(&sources)) }
+    let home = home.map(PathBuf::from);
+    if problems.is_empty() { Ok(Loaded { config, sources, tree, home }) } else { Err(problems.into_report(&sources)) }
 }

@@ -78,7 +78,7 @@ pub struct Ssh {
     pub public_key_path: Option<PathBuf>,
     /// A public key, as text.
     pub public_key: Option<String>,
-    /// An existing EC2 key pair.
+    /// An existing EC2 key pair. It is installed even with `allow: false`.
     #[schemars(extend("x-format" = "identifier"))]
     pub public_key_name: Option<String>,
     /// Groups that may reach port 22.

@@ -1,8 +1,6 @@
 //! Refusing, by name, the fields that are known but would have no effect.
 
 mod table;
-#[cfg(test)]
-mod tests;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -32,36 +30,24 @@ pub enum Refusal {
     NotSupported,
     /// It is planned, and not in the schema yet.
     NotModelled,
-    /// It is in the schema, but nothing acts on it yet.
-    NotBuilt,
 }
 
 /// Every field that this version refuses by name.
 pub fn unsupported_fields() -> impl Iterator<Item = Unsupported> {
-    let later = |patterns: &'static [&'static str], refusal| {
-        let reason = "this version of eksctl-rs would not act on it; remove it for now";
-        patterns.iter().map(move |&pattern| Unsupported { pattern, refusal, reason })
-    };
-    table::NOT_SUPPORTED
-        .iter()
-        .map(|&(pattern, reason)| Unsupported { pattern, refusal: Refusal::NotSupported, reason })
-        .chain(later(table::NOT_BUILT, Refusal::NotBuilt))
-        .chain(later(table::NOT_MODELLED, Refusal::NotModelled))
+    let later = "this version of eksctl-rs would not act on it; remove it for now";
+    let never = table::NOT_SUPPORTED.iter().map(|&(pattern, reason)| (pattern, Refusal::NotSupported, reason));
+    let not_yet = table::NOT_MODELLED.iter().map(move |&pattern| (pattern, Refusal::NotModelled, later));
+    never.chain(not_yet).map(|(pattern, refusal, reason)| Unsupported { pattern, refusal, reason })
 }
 
 /// Takes the fields out of the tree, and reports those that hold something.
-pub(crate) fn refuse(
-    tree: &mut Node,
-    fields: impl Iterator<Item = Unsupported>,
-    problems: &mut Problems,
-    broken: &mut HashSet<Path>,
-) {
-    for field in fields {
+pub(crate) fn refuse(tree: &mut Node, problems: &mut Problems, broken: &mut HashSet<Path>) {
+    for field in unsupported_fields() {
         let steps: Vec<_> = field.pattern.split('.').collect();
         let Some((name, parents)) = steps.split_last() else { continue };
         for_each_match(tree, parents, &Path::ROOT, &mut |parent, path| {
             let Some(entry) = parent.entries_mut().and_then(|entries| entries.shift_remove(*name)) else { return };
-            if !is_empty(&entry.value, field.refusal) {
+            if !is_empty(&entry.value) {
                 let yet = if field.refusal == Refusal::NotSupported { "" } else { " yet" };
                 let flaw = Flaw::new(format!("`{name}` is not supported{yet}"), field.reason);
                 problems.add(entry.key_span, &path.key(name), flaw);
@@ -85,13 +71,10 @@ fn for_each_match(node: &mut Node, steps: &[&str], path: &Path, visit: &mut impl
     }
 }
 
-/// In the model, a section of empty sections says nothing. Outside it, `components: {certManager: {}}` does.
-fn is_empty(node: &Node, refusal: Refusal) -> bool {
+/// A section of empty sections, such as `components: {certManager: {}}`, is not empty.
+fn is_empty(node: &Node) -> bool {
     match &node.content {
         Content::List(items) => items.iter().all(Node::is_null),
-        Content::Map(entries) if refusal == Refusal::NotBuilt => {
-            entries.values().all(|entry| is_empty(&entry.value, refusal))
-        }
         Content::Map(entries) => entries.is_empty(),
         _ => node.is_absent(),
     }

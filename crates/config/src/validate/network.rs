@@ -74,8 +74,8 @@ fn api_endpoints(check: &mut Check, at: &Path) {
     let private = vpc.cluster_endpoints.private_access.unwrap_or(by_default);
     let limited = !vpc.public_access_cidrs.is_empty() && vpc.public_access_cidrs.iter().all(|net| net.prefix_len() > 0);
     let hint = "set `vpc.clusterEndpoints.privateAccess: true`";
-    if vpc.cluster_endpoints.public_access == Some(false) {
-        check.forbid(at, &[("publicAccessCIDRs", limited)], "with `publicAccess: false`");
+    if !vpc.cluster_endpoints.public_access.unwrap_or(!on(check.config.private_cluster.enabled)) {
+        check.forbid(at, &[("publicAccessCIDRs", limited)], "without `publicAccess: true`");
         if !private {
             check.fail(&at.key("clusterEndpoints.publicAccess"), "nothing could reach the Kubernetes API", hint);
         }

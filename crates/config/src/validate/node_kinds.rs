@@ -79,7 +79,7 @@ fn own_template(check: &mut Check, at: &Path, group: &NodeGroupCommon) {
         ("placement", group.placement.is_some()),
         ("preBootstrapCommands", !group.pre_bootstrap_commands.is_empty()),
         ("securityGroups.attachIDs", !group.security_groups.attach_ids.is_empty()),
-        ("ssh", ssh.allow.unwrap_or(has_key)),
+        ("ssh", ssh.allow.unwrap_or(has_key) || ssh.public_key_name.is_some()),
         ("volumeEncrypted", volume.encrypted.is_some()),
         ("volumeIOPS", volume.iops.is_some()),
         ("volumeKmsKeyID", volume.kms_key_id.is_some()),

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod data;
+mod eksctl;
 mod habits;
 mod limits;
 mod overlays;

@@ -1,6 +1,6 @@
 //! The JSON schema, and the table of refused fields.
 
-use eksctl_config::{Refusal, json_schema, unsupported_fields};
+use eksctl_config::{json_schema, unsupported_fields};
 use serde_json::{Value, json};
 
 use crate::invalid;
@@ -26,7 +26,7 @@ fn the_table_and_the_schema_agree() {
     let schema = json_schema();
     for field in unsupported_fields() {
         let pointer = format!("/properties/{}", field.pattern.replace("[]", "/items").replace('.', "/properties/"));
-        assert_eq!(schema.pointer(&pointer).is_some(), field.refusal == Refusal::NotBuilt, "{}", field.pattern);
+        assert_eq!(schema.pointer(&pointer), None, "{}", field.pattern);
     }
 }
 

@@ -1,6 +1,7 @@
 //! What every part of the builder works with.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use eksctl_config::{Config, Diagnostic, Loaded, Report};
 use eksctl_engine::{Fault, Graph, Snapshot, Tags, short_hash};
@@ -91,6 +92,11 @@ impl<'a> Context<'a> {
     ) -> Built<Vec<T>> {
         let results: Vec<_> = items.into_iter().map(|item| build(self, item)).collect();
         results.into_iter().collect()
+    }
+
+    /// The user's home folder.
+    pub fn home(&self) -> PathBuf {
+        self.loaded.home().or_else(std::env::home_dir).unwrap_or_default()
     }
 
     /// The cluster's name.

@@ -21,10 +21,10 @@ pub fn is_allowed(group: &Group) -> bool {
     ssh.allow.unwrap_or(ssh.public_key.is_some() || ssh.public_key_name.is_some() || ssh.public_key_path.is_some())
 }
 
-/// The name of the key pair.
+/// The name of the key pair. As in eksctl, an existing one is installed even while port 22 stays shut.
 pub fn key(cx: &mut Context, group: &Group) -> Built<Option<Input>> {
     let ssh = &group.config.ssh;
-    if !is_allowed(group) {
+    if !is_allowed(group) && ssh.public_key_name.is_none() {
         return Ok(None);
     }
     if let Some(name) = &ssh.public_key_name {
@@ -38,7 +38,7 @@ pub fn key(cx: &mut Context, group: &Group) -> Built<Option<Input>> {
     let (field, text) = match &ssh.public_key {
         Some(text) => ("ssh.publicKey", text.clone()),
         None => {
-            let usual = || std::env::home_dir().unwrap_or_default().join(".ssh/id_rsa.pub");
+            let usual = || cx.home().join(".ssh/id_rsa.pub");
             let path = ssh.public_key_path.clone().unwrap_or_else(usual);
             let text = read(&path).map_err(|error| {
                 let hint = "name a public key file, or use publicKey or publicKeyName";

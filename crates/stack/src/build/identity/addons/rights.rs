@@ -144,10 +144,10 @@ fn listed_pod_identities(cx: &mut Context, listed: &Listed, choice: &Choice) -> 
         return Err(cx.reject(at.as_str(), message, "use a newer version, or `iam.withOIDC` with `attachPolicyARNs`"));
     }
     let namespace = listed.namespace_config.namespace.clone().or(live.namespace).or(choice.default_namespace.clone());
-    for identity in &listed.pod_identity_associations {
+    for (index, identity) in listed.pod_identity_associations.iter().enumerate() {
         if let Some(namespace) = namespace.as_ref().filter(|namespace| **namespace != identity.namespace) {
             let message = format!("the add-on runs in {namespace}, not in {}", identity.namespace);
-            return Err(cx.reject(at.as_str(), message, format!("write `namespace: {namespace}`")));
+            return Err(cx.reject(&format!("{at}[{index}].namespace"), message, format!("write `namespace: {namespace}`")));
         }
         let account = &identity.service_account_name;
         let purpose = format!("addon-{}-{account}", listed.name);

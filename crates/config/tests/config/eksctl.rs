@@ -1,19 +1,18 @@
-//! The fields that are not built yet cannot be reached through the public API, so their model is tested here.
+//! eksctl's format: its examples, its schema, and the rules of its fields.
 
 use std::path::{Path, PathBuf};
 
-use super::{Refusal, unsupported_fields};
-use crate::load::load_refusing;
-use crate::{Config, Loaded, Options, Report, Source, json_schema};
+use eksctl_config::{Config, Loaded, Options, Report, Source, json_schema, load_sources, unsupported_fields};
 
-fn load_as_if_built(source: Source) -> Result<Loaded, Report> {
+use crate::HEADER;
+
+fn load_source(source: Source) -> Result<Loaded, Report> {
     let options = Options { env: [("HOME".into(), "/home/ada".into())].into(), region: None };
-    load_refusing(vec![source], &options, unsupported_fields().filter(|field| field.refusal != Refusal::NotBuilt))
+    load_sources(vec![source], &options)
 }
 
 fn load(body: &str) -> Result<Config, Report> {
-    let header = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: shop, region: us-west-2}\n";
-    load_as_if_built(Source::new("envs/cluster.yaml", format!("{header}{body}"))).map(|loaded| loaded.config)
+    load_source(Source::new("envs/cluster.yaml", format!("{HEADER}{body}"))).map(|loaded| loaded.config)
 }
 
 /// eksctl's own examples and schema, which are not part of this project.
@@ -33,9 +32,9 @@ fn eksctls_examples_are_valid_or_refused_by_field() {
         if path.extension().is_none_or(|extension| extension != "yaml") {
             continue;
         }
-        match load_as_if_built(Source::read(&path).unwrap()) {
+        match load_source(Source::new(&path, std::fs::read_to_string(&path).unwrap())) {
             Ok(loaded) => {
-                let again = load_as_if_built(Source::new("again.json", serde_json::to_string(&loaded.config).unwrap()));
+                let again = load_source(Source::new("again.json", serde_json::to_string(&loaded.config).unwrap()));
                 assert_eq!(again.unwrap().config, loaded.config, "{}", path.display());
                 valid += 1;
             }
@@ -47,8 +46,8 @@ fn eksctls_examples_are_valid_or_refused_by_field() {
     }
     refused.sort();
     refused.dedup();
-    assert_eq!(refused, ["capabilities", "gitops", "karpenter", "localZones", "outpost", "remoteNetworkConfig"]);
-    assert_eq!(valid, 40);
+    assert_eq!(refused, ["capabilities", "gitops", "localZones", "outpost", "remoteNetworkConfig"]);
+    assert_eq!(valid, 41);
 }
 
 #[test]
@@ -101,7 +100,7 @@ nodeGroups:
     )
     .unwrap();
     let group = &config.node_groups[0];
-    assert_eq!(config.kubernetes_network_config.ip_family, Some(crate::IpFamily::Ipv6));
+    assert_eq!(config.kubernetes_network_config.ip_family, Some(eksctl_config::IpFamily::Ipv6));
     assert_eq!(group.common.ami_family.as_deref(), Some("AmazonLinux2023"));
     assert_eq!(group.common.pre_bootstrap_commands, ["echo $HOME ${USER} {{ .Values.x }}"]);
     let kubelet =
@@ -157,6 +156,9 @@ nodeGroups: [{name: a}]; privateCluster: {enabled: true} => nodeGroups[0].privat
 managedNodeGroups: [{name: a, launchTemplate: {id: lt-1}, volumeSize: 9}] => managedNodeGroups[0].volumeSize
 managedNodeGroups: [{name: a, amiFamily: Ubuntu2404, ami: ami-1}] => managedNodeGroups[0]
 managedNodeGroups: [{name: a, maxSize: 2, updateConfig: {maxUnavailable: 3}}] => managedNodeGroups[0].updateConfig.maxUnavailable
+privateCluster: {enabled: true}; vpc: {publicAccessCIDRs: [1.2.3.4/32]} => vpc.publicAccessCIDRs
+iam: {serviceRoleARN: 'arn:aws:iam::1:role/r', vpcResourceControllerPolicy: true} => iam.vpcResourceControllerPolicy
+iam: {withOIDC: true, serviceAccounts: [{metadata: {name: a}, attachRoleARN: 'arn:aws:iam::1:role/r', tags: {a: b}}]} => iam.serviceAccounts[0].tags
 fargateProfiles: [{name: eks-a, selectors: [{namespace: a}]}] => fargateProfiles[0].name
 fargateProfiles: [{name: a, selectors: []}] => fargateProfiles[0]
 kubernetesNetworkConfig: {serviceIPv4CIDR: 192.168.4.0/24} => kubernetesNetworkConfig.serviceIPv4CIDR

@@ -35,6 +35,11 @@ pub(crate) struct Drawing<'a> {
 }
 
 impl Platform {
+    /// The resources that the config asks for, given those in `snapshot`. Nothing is read but the builder's look-ups.
+    pub async fn graph(&self, snapshot: &Snapshot, timing: Timing) -> Result<Graph, Error> {
+        self.drawing(timing).draw(snapshot).await
+    }
+
     pub(crate) fn drawing(&self, timing: Timing) -> Drawing<'_> {
         Drawing { platform: self, pace: Pace::quiet(timing), answers: Mutex::default() }
     }

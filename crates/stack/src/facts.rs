@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use eksctl_engine::{Fault, Pace};
 use futures::future::{BoxFuture, join_all};
+use futures::lock::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -49,6 +50,25 @@ impl Lookups {
         });
         self.0.insert(std::any::type_name::<Q>(), erased);
         self
+    }
+
+    /// The same look-ups, keeping each answer for good: for many plans of an account that stands still.
+    pub fn cached(self) -> Self {
+        let cached = |lookup: Lookup| -> Lookup {
+            let known = Arc::new(Mutex::new(HashMap::<String, Value>::new()));
+            Arc::new(move |json| {
+                let (known, json, fresh) = (known.clone(), json.to_owned(), lookup(json));
+                Box::pin(async move {
+                    if let Some(answer) = known.lock().await.get(&json) {
+                        return Ok(answer.clone());
+                    }
+                    let answer = fresh.await?;
+                    known.lock().await.insert(json, answer.clone());
+                    Ok(answer)
+                })
+            })
+        };
+        Self(self.0.into_iter().map(|(query, lookup)| (query, cached(lookup))).collect())
     }
 
     pub(crate) async fn answer(&self, questions: BTreeSet<Question>, pace: &Pace) -> Answers {

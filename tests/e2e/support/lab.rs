@@ -218,6 +218,13 @@ impl Lab {
         Ran::of(command.args(["-B", "-c", &format!("import boto3, json\n{code}")])).success().stdout.trim().to_owned()
     }
 
+    /// One of the scripts in `tests/e2e/stand_ins`.
+    pub fn stand_ins(&self, script: &str) -> Command {
+        let mut command = self.program(self.sandbox.python());
+        command.arg("-B").arg(format!("{}/tests/e2e/stand_ins/{script}", env!("CARGO_MANIFEST_DIR")));
+        command
+    }
+
     /// The kind and id of everything in the account.
     pub fn inventory(&self) -> Vec<String> {
         self.sandbox.leftovers().iter().map(|leftover| format!("{} {}", leftover.kind, leftover.id)).collect()

@@ -158,6 +158,31 @@ fn aws_auth_entries_come_and_go_beside_other_peoples() {
     assert!(data.contains("role/theirs") && !data.contains("nobody") && !data.contains("012345678901"), "{data}");
 }
 
+#[test]
+fn someone_elses_aws_auth_entry_is_never_changed_or_removed() {
+    let lab = running(&cluster(SMALL));
+    let arn = "arn:aws:iam::111122223333:role/theirs";
+    let theirs = format!("- rolearn: {arn}\n  username: them\n");
+    let yaml = |name: &str| cluster(&format!("{SMALL}\niamIdentityMappings: [{{arn: '{arn}', username: {name}}}]"));
+    let is_refused = |name| lab.refusal(&yaml(name)).contains("does not belong to this stack");
+
+    // It appears between the plan and the apply.
+    let stack = lab.stack(&yaml("us")).unwrap();
+    let plan = lab.block_on(stack.plan(Goal::Apply)).unwrap();
+    lab.write("roles", &theirs);
+    kubectl(&lab, "-n kube-system create configmap aws-auth --from-file=mapRoles=roles");
+    let report = lab.block_on(stack.apply(&plan, &ApplyOptions::default())).unwrap();
+    assert!(report.failed[0].fault.message.contains("does not belong to this stack"), "{:#?}", report.failed);
+    assert!(is_refused("us"));
+    lab.apply(&cluster(SMALL));
+
+    lab.apply(&yaml("them"));
+    lab.assert_empty_plan(&yaml("them"));
+    assert!(is_refused("us"));
+    lab.apply(&cluster(SMALL));
+    assert_eq!(get(&lab, "-n kube-system configmap aws-auth")["data"]["mapRoles"], theirs);
+}
+
 /// EKS, but the endpoint is a port of ours that hangs up.
 struct CutOff(Aws, u16);
 

@@ -22,6 +22,13 @@ const ACCOUNTS: &str = "mapAccounts";
 
 pub(crate) struct Mappings(pub Clusters);
 
+#[derive(Clone, Copy, PartialEq)]
+enum Change {
+    Add,
+    Alter,
+    Remove,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -99,7 +106,8 @@ fn edit(config_map: &mut Value, mapping: &IdentityMapping, present: bool) -> Res
 }
 
 /// The write carries the version that was read, so it fails, to be tried again, if anyone has written since.
-async fn write(api: Arc<Api>, mapping: &IdentityMapping, present: bool) -> Result<(), Fault> {
+async fn write(api: Arc<Api>, mapping: &IdentityMapping, change: Change) -> Result<(), Fault> {
+    let present = change != Change::Remove;
     let (method, path, mut config_map) = match if_found(api.get(PATH).await)? {
         Some(existing) => (Method::PUT, PATH, existing),
         None if !present => return Ok(()),
@@ -108,8 +116,19 @@ async fn write(api: Arc<Api>, mapping: &IdentityMapping, present: bool) -> Resul
             (Method::POST, CONFIG_MAPS, empty)
         }
     };
-    edit(&mut config_map, mapping, present).map_err(|fault| fault.class(Class::Refused))?;
+    let free = if change == Change::Add { check_free(&config_map, mapping) } else { Ok(()) };
+    free.and_then(|()| edit(&mut config_map, mapping, present)).map_err(|fault| fault.class(Class::Refused))?;
     api.send(method, path, &config_map).await
+}
+
+/// Refuses an entry that the plan could not see, or that was made since.
+fn check_free(config_map: &Value, mapping: &IdentityMapping) -> Result<(), Fault> {
+    let differs = |there: IdentityMapping| there.username != mapping.username || there.groups != mapping.groups;
+    if lookup(config_map, mapping)?.is_some_and(differs) {
+        let message = format!("aws-auth has an entry for {} that does not belong to this stack", mapping.principal);
+        return Err(Fault::refused(message).hint("take the mapping out of the file, or that entry out of aws-auth"));
+    }
+    Ok(())
 }
 
 fn id(mapping: &IdentityMapping) -> String {
@@ -142,15 +161,15 @@ impl Driver for Mappings {
     }
 
     async fn create(&self, spec: &IdentityMapping, _: &str) -> Result<String, Fault> {
-        self.0.change(&spec.cluster, |api| write(api, spec, true)).await.map(|()| id(spec))
+        self.0.change(&spec.cluster, |api| write(api, spec, Change::Add)).await.map(|()| id(spec))
     }
 
     async fn update(&self, update: &Update<IdentityMapping>) -> Result<(), Fault> {
-        self.0.change(&update.want.cluster, |api| write(api, &update.want, true)).await
+        self.0.change(&update.want.cluster, |api| write(api, &update.want, Change::Alter)).await
     }
 
     async fn delete(&self, target: &Target<IdentityMapping>, _: &Deletion) -> Result<(), Fault> {
-        self.0.change(&target.spec.cluster, |api| write(api, &target.spec, false)).await
+        self.0.change(&target.spec.cluster, |api| write(api, &target.spec, Change::Remove)).await
     }
 }
 

@@ -60,6 +60,7 @@ kind!(
     Rules::new()
         .claims(&["cluster", "principal"])
         .unordered(&["groups"])
+        .among_others_in("cluster")
         .duty("access")
         .serial_by(&["cluster"])
         .inside::<Cluster>()

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use eksctl_rs::Goal;
-use eksctl_sandbox::{ALWAYS, AwsError, Faults, Options};
+use eksctl_sandbox::{ALWAYS, AwsError, Faults, Options, Scripted};
 
 use crate::support::{Lab, Scenario, each_case, is_whole};
 
-fn with_faults(scenario: &Scenario, faults: Faults, stages: usize) {
+fn with_faults(scenario: &Scenario, faults: Faults, stages: usize) -> Lab {
     let (mut lab, before) = scenario.lab(Options::default());
     lab.connection.settings.timing.settle += faults.read_lag * 2;
     lab.sandbox.set_faults(faults);
@@ -17,6 +17,7 @@ fn with_faults(scenario: &Scenario, faults: Faults, stages: usize) {
     lab.assert_empty_plan(&scenario.stages[stages - 1]);
     lab.destroy(&scenario.stages[stages - 1]);
     assert_eq!(lab.inventory(), before);
+    lab
 }
 
 /// CI takes a few seeds; `WHOLE=1 cargo test --test e2e faults` takes 200.
@@ -41,6 +42,20 @@ fn throttling_at_the_rates_of_aws_and_a_nat_gateway_that_fails_once_are_ridden_o
         Faults { aws_rate_limits: true, failing_nat_gateways: 1, ..Faults::default() },
         1,
     );
+}
+
+#[test]
+fn a_fresh_account_a_busy_cluster_and_late_reads_are_ridden_out() {
+    let busy = AwsError::new("InvalidRequestException", "Cluster 'shop' is not in ACTIVE status");
+    let held = AwsError::new("AuthFailure", "You do not have permission to access the specified resource.");
+    let once = |(action, error): (&str, _)| Scripted { action: action.to_owned(), error, times: 1 };
+    let scripted = [("CreateNodegroup", busy), ("ReleaseAddress", held)].map(once).into();
+    let lag = Duration::from_secs(1);
+    let faults = Faults { read_lag: lag, iam_lag: lag, scripted, ..Faults::default() };
+    let calls = with_faults(&Scenario::named("base"), faults, 1).sandbox.calls();
+    // The first is refused, and the second fails for want of EKS's own role.
+    assert_eq!(calls.iter().filter(|call| call.action == "CreateNodegroup").count(), 3);
+    assert!(calls.iter().any(|call| call.error.as_deref() == Some("AuthFailure")));
 }
 
 /// The failures of an apply, as text.

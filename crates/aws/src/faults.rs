@@ -20,6 +20,7 @@ const PASSING: &[(&str, &str, &str, u64)] = &[
     ("CreateCluster", "InvalidParameterException", "Amazon EKS Managed Policies", 120),
     ("CreateCluster", "InvalidParameterException", "policy must include", 120),
     ("CreateNodegroup", "InvalidParameterException", "does not exist", 120),
+    ("CreateNodegroup", "InvalidParameterException", "cannot be found", 120),
     ("CreateNodegroup", "InvalidParameterException", "Amazon EKS Managed Policies", 120),
     ("CreateNodegroup", "InvalidParameterException", "could not be assumed", 120),
     ("CreateAddon", "InvalidParameterException", "does not exist", 120),
@@ -48,6 +49,7 @@ const PASSING: &[(&str, &str, &str, u64)] = &[
     // One thing at a time. EKS's own maintenance can hold a cluster for long.
     ("", "ResourceInUseException", "in progress", 3600),
     ("", "ResourceInUseException", "in status", 1800),
+    ("Create", "InvalidRequestException", "not in ACTIVE status", 1800),
     ("Update", "ResourceInUseException", "", 3600),
     ("Associate", "ResourceInUseException", "", 3600),
     ("Disassociate", "ResourceInUseException", "", 3600),

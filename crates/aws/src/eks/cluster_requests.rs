@@ -25,6 +25,7 @@ pub fn logging(on: &[String], before: &[String]) -> Option<Logging> {
     non_empty(setups).map(|setups| Logging::builder().set_cluster_logging(Some(setups)).build())
 }
 
+#[expect(deprecated, reason = "EKS still takes `resources`, and does not say that it can be left out")]
 pub fn encryption(cluster: &Cluster) -> Option<Vec<EncryptionConfig>> {
     let provider = Provider::builder().key_arn(cluster.encryption_key_arn.as_ref()?).build();
     Some(vec![EncryptionConfig::builder().provider(provider).resources("secrets").build()])

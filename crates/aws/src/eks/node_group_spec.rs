@@ -69,11 +69,17 @@ fn status(group: &Nodegroup) -> Status {
         Some(NodegroupStatus::Degraded) => Status::Degraded(reason),
         Some(NodegroupStatus::Deleting) => Status::Deleting,
         Some(NodegroupStatus::CreateFailed | NodegroupStatus::DeleteFailed) => {
-            // Any other issue has a cause that a second try would meet again.
-            let retry = issues.iter().any(|issue| issue.code == Some(NodegroupIssueCode::InternalFailure));
-            Status::Failed { reason, retry }
+            Status::Failed { reason, retry: issues.iter().any(passes) }
         }
         _ => Status::Pending(name),
+    }
+}
+
+/// An account's first group can outrun the role that EKS makes for it. A second try would meet any other cause again.
+fn passes(issue: &types::Issue) -> bool {
+    match issue.code() {
+        Some(NodegroupIssueCode::AccessDenied) => text(issue.message()).contains("assume the service-linked role"),
+        code => code == Some(&NodegroupIssueCode::InternalFailure),
     }
 }
 

@@ -26,7 +26,7 @@ assert [found["State"] for found in ec2.describe_nat_gateways(Filter=where("tag:
     "available"
 ]
 refused("NatGatewayNotFound", ec2.delete_nat_gateway, NatGatewayId="nat-0123")
-refused("InvalidIPAddress.InUse", ec2.release_address, AllocationId=address)
+refused("AuthFailure", ec2.release_address, AllocationId=address)
 refused("DependencyViolation", ec2.delete_subnet, SubnetId=subnet)
 refused("DependencyViolation", ec2.detach_internet_gateway, InternetGatewayId=net.gateway, VpcId=net.vpc)
 

@@ -1,10 +1,15 @@
+use std::time::Duration;
+
 use aws_sdk_ec2::types::{Address, DomainType, Filter, ResourceType};
-use eksctl_engine::{Deletion, Driver, Fault, Live, Search, Target, Update};
+use eksctl_engine::{Class, Deletion, Driver, Fault, Live, Search, Target, Update};
 use eksctl_stack::kinds::network::ElasticIp;
 
 use super::{FILTER_VALUES, by_tags, id_filter, tags};
 use crate::Aws;
 use crate::reading::{required, text};
+
+/// How long a NAT gateway that reads as deleted may keep its address.
+const LETTING_GO: Duration = Duration::from_secs(300);
 
 pub struct Addresses(pub Aws);
 
@@ -42,6 +47,14 @@ impl Driver for Addresses {
     }
 
     async fn delete(&self, target: &Target<ElasticIp>, _: &Deletion) -> Result<(), Fault> {
-        self.0.call(self.0.ec2().release_address().allocation_id(&target.id).send()).await.map(drop)
+        match self.0.call(self.0.ec2().release_address().allocation_id(&target.id).send()).await {
+            // EC2 says this while a deleted NAT gateway still holds it, and also once it is another account's.
+            Err(fault) if fault.is("AuthFailure") && fault.class == Class::Refused => {
+                let is_ours = !self.read(std::slice::from_ref(target)).await?.is_empty();
+                let held = fault.class(Class::Passing(LETTING_GO));
+                if is_ours { Err(held.hint("a NAT gateway may still hold it; run the command again")) } else { Ok(()) }
+            }
+            result => result.map(drop),
+        }
     }
 }

@@ -90,11 +90,23 @@ fn remove(cloud: &mut Cloud, id: &str, state: &str) -> Result {
     let gateway = cloud.own_mut(id);
     gateway.merge(&json!({"State": state, "DeleteTime": now()}));
     let interface = gateway["NatGatewayAddresses"][0].text("NetworkInterfaceId").to_owned();
+    let freed = freeing(&gateway["NatGatewayAddresses"][0]);
+    cloud.note_birth(&freed);
     cloud.ask_ec2("DeleteNatGateway", &json!({"NatGatewayId": id}))?;
     if found(cloud.one(INTERFACE, &interface))?.is_some() {
         cloud.ask_ec2("DeleteNetworkInterface", &json!({"NetworkInterfaceId": interface}))?;
     }
     Ok(())
+}
+
+fn freeing(address: &Value) -> String {
+    format!("{} is free", address.text("AllocationId"))
+}
+
+/// A gateway keeps its address for a moment after it reads as deleted.
+pub(super) fn holds(cloud: &Cloud, address: &Value) -> bool {
+    let has_it = |gateway: &Value| gateway["NatGatewayAddresses"][0]["AllocationId"] == address["AllocationId"];
+    cloud.own(NAT).any(|gateway| is_live(gateway) && has_it(gateway)) || cloud.is_unreadable(&freeing(address))
 }
 
 pub(super) fn complete_address(cloud: &Cloud, address: &mut Value) {

@@ -83,6 +83,11 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
         "ReleaseAddress" if params.has("AllocationId") => {
             let address = cloud.one(ADDRESS, params.text("AllocationId"))?;
             require!(
+                !super::nat::holds(cloud, &address),
+                "AuthFailure",
+                "You do not have permission to access the specified resource."
+            );
+            require!(
                 address.text("AssociationId").is_empty(),
                 "InvalidIPAddress.InUse",
                 "Address {} is in use.",

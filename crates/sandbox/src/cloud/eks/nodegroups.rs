@@ -19,6 +19,7 @@ use crate::json::{Fields, uuid};
 
 /// How often nodes that cannot join yet try again.
 const JOIN_RETRY: Duration = Duration::from_millis(250);
+const SERVICE_ROLE: &str = "AWSServiceRoleForAmazonEKSNodegroup";
 const SIZES: [(&str, &str); 3] = [("minSize", "MinSize"), ("maxSize", "MaxSize"), ("desiredSize", "DesiredCapacity")];
 
 pub(super) fn create(cloud: &mut Cloud, params: &Value) -> Answer {
@@ -78,6 +79,10 @@ pub(super) fn create(cloud: &mut Cloud, params: &Value) -> Answer {
 
     access::add_automatic_entry(cloud, &place, role, access::node_type(&group), None)?;
     group["willFail"] = cloud.faults(|faults| faults::take(&mut faults.failing_node_groups)).into();
+    // Where IAM lags, an account's first group outruns the role that EKS makes for it.
+    let is_first = !cloud.births.contains_key(SERVICE_ROLE);
+    cloud.note_birth(SERVICE_ROLE);
+    group["lacksServiceRole"] = (is_first && !cloud.faults(|faults| faults.iam_lag).is_zero()).into();
     let deadline = Instant::now() + cloud.timing.of("NodegroupTimeout");
     let answer = cloud.put_part(&place, group);
     cloud.after("CreateNodegroup", move |cloud| try_to_join(cloud, place, deadline));
@@ -210,6 +215,10 @@ fn try_to_join(cloud: &mut Cloud, place: Place, deadline: Instant) -> Result {
     }
     let problem = match group.is("willFail") {
         true => Some(nodes::join_failure("the sandbox was told to fail this node group")),
+        false if group.is("lacksServiceRole") => Some(AwsError::new(
+            "AccessDenied",
+            "Amazon EKS Nodegroups was unable to assume the service-linked role in your account",
+        )),
         false => nodes::managed_problem(cloud, &group)?,
     };
     match problem {

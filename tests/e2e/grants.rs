@@ -1,7 +1,10 @@
 //! Grants, users, roles and groups: what the lifecycle cannot show.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
 use eksctl_rs::{Action, Goal};
-use eksctl_sandbox::{AwsError, Emulator, EmulatorKind, Identity};
+use eksctl_sandbox::{AwsError, Emulator, EmulatorKind, Faults, Identity, Moment, Verdict};
 
 use crate::databases::small;
 use crate::support::{Lab, Ran, shared};
@@ -169,6 +172,19 @@ print(iam.create_access_key(UserName='ci')['AccessKey']['AccessKeyId'])",
     assert!(!lost.is_empty() && id != lost);
     assert_eq!(lab.python(KEYS), format!("{theirs} {id}"));
     lab.assert_empty_plan(&yaml);
+}
+
+#[test]
+fn a_lost_answer_leaves_one_key_though_iam_lags() {
+    let (lab, dropped, lag) = (Lab::new(), AtomicBool::new(false), Duration::from_millis(150));
+    lab.sandbox.set_faults(Faults { read_lag: lag, iam_lag: lag, ..Faults::default() });
+    lab.sandbox.set_hook(move |call, moment| {
+        let is_made = call.action == "CreateAccessKey" && moment == Moment::After && call.error.is_none();
+        if is_made && !dropped.swap(true, Ordering::Relaxed) { Verdict::Drop } else { Verdict::Proceed }
+    });
+    lab.apply(&small("iam: {users: [{name: ci, awsName: ci, clusterAccess: [{access: view, namespaces: [web]}]}]}"));
+    assert_eq!(lab.sandbox.calls().iter().filter(|call| call.action == "CreateAccessKey").count(), 2);
+    assert_eq!(lab.python(KEYS), stored_key(&lab)[0]);
 }
 
 #[test]

@@ -8,7 +8,8 @@ from evaluate import Role
 
 HERE = f"us-west-2:{os.environ['ACCOUNT']}"
 KEY, OTHER_KEY = (
-    boto3.client("kms").describe_key(KeyId=f"alias/eks/shop/keys/{name}")["KeyMetadata"]["Arn"] for name in ("data", "other")
+    boto3.client("kms").describe_key(KeyId=f"alias/eks/shop/keys/{name}")["KeyMetadata"]["Arn"]
+    for name in ("data", "other")
 )
 
 
@@ -22,9 +23,13 @@ def buckets() -> None:
     for role in reader, writer:
         role.may("s3:GetObject", f"{bucket}/a/b").may("s3:ListBucket", bucket).may("kms:Decrypt", KEY, via("s3"))
         role.may_not("s3:GetObject", f"{plain}/a").may_not("s3:ListBucket", plain).may_not("kms:Decrypt", OTHER_KEY)
-        role.may_not("s3:DeleteBucket s3:PutBucketPolicy", bucket).may_not("s3:DeleteObjectVersion s3:PutObjectAcl", f"{bucket}/a")
+        role.may_not("s3:DeleteBucket s3:PutBucketPolicy", bucket).may_not(
+            "s3:DeleteObjectVersion s3:PutObjectAcl", f"{bucket}/a"
+        )
     reader.may_not("s3:PutObject s3:DeleteObject", f"{bucket}/a").may_not("kms:GenerateDataKey", KEY)
-    writer.may("s3:PutObject s3:DeleteObject s3:AbortMultipartUpload", f"{bucket}/a").may("kms:GenerateDataKey", KEY, via("s3"))
+    writer.may("s3:PutObject s3:DeleteObject s3:AbortMultipartUpload", f"{bucket}/a").may(
+        "kms:GenerateDataKey", KEY, via("s3")
+    )
     narrow.may("s3:GetObject s3:PutObject", f"{plain}/in/a").may_not("s3:GetObject s3:PutObject", f"{plain}/out/a")
     narrow.may("s3:ListBucket", plain, {"StringLike": {"s3:prefix": "in/*"}}).may_not("kms:Decrypt", KEY)
     cluster = boto3.client("eks").describe_cluster(name="shop")["cluster"]["arn"]
@@ -35,16 +40,22 @@ def buckets() -> None:
 def queues() -> None:
     sqs = boto3.client("sqs")
     urls = sorted(sqs.list_queues()["QueueUrls"])
-    queue, dead = (sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]["QueueArn"] for url in urls)
+    queue, dead = (
+        sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]["QueueArn"] for url in urls
+    )
     sender, consumer = Role("queue-send"), Role("queue-consume")
     sender.may("sqs:SendMessage sqs:GetQueueUrl", queue).may("kms:GenerateDataKey kms:Decrypt", KEY, via("sqs"))
     sender.may_not("sqs:ReceiveMessage sqs:DeleteMessage", queue).may_not("sqs:SendMessage", dead)
-    consumer.may("sqs:ReceiveMessage sqs:DeleteMessage sqs:ChangeMessageVisibility", queue).may("kms:Decrypt", KEY, via("sqs"))
+    consumer.may("sqs:ReceiveMessage sqs:DeleteMessage sqs:ChangeMessageVisibility", queue).may(
+        "kms:Decrypt", KEY, via("sqs")
+    )
     consumer.may_not("sqs:SendMessage sqs:PurgeQueue sqs:DeleteQueue", queue).may_not("kms:GenerateDataKey", KEY)
 
 
 def secrets() -> None:
-    token, far = (boto3.client("secretsmanager").describe_secret(SecretId=name)["ARN"] for name in ("web/token", "far/token"))
+    token, far = (
+        boto3.client("secretsmanager").describe_secret(SecretId=name)["ARN"] for name in ("web/token", "far/token")
+    )
     later = f"arn:aws:secretsmanager:{HERE}:secret:web/later-AbCdEf"
     get, put = "secretsmanager:GetSecretValue", "secretsmanager:PutSecretValue"
     roles = {name: Role(name) for name in ("secret-read", "secret-write", "prefix-read", "prefix-write")}
@@ -65,11 +76,16 @@ def registries() -> None:
     push = "ecr:PutImage ecr:InitiateLayerUpload ecr:UploadLayerPart ecr:CompleteLayerUpload"
     for role in Role("registry-pull").may_not(push, registry), Role("registry-push").may(push, registry):
         role.may("ecr:BatchGetImage ecr:GetDownloadUrlForLayer", registry).may("ecr:GetAuthorizationToken", "*")
-        role.may_not("ecr:BatchGetImage", f"{registry}-2").may_not("ecr:BatchDeleteImage", registry).may_not("kms:Decrypt", KEY)
+        role.may_not("ecr:BatchGetImage", f"{registry}-2").may_not("ecr:BatchDeleteImage", registry).may_not(
+            "kms:Decrypt", KEY
+        )
 
 
 def zones() -> None:
-    arns = {one["Name"]: "arn:aws:route53:::" + one["Id"][1:] for one in boto3.client("route53").list_hosted_zones()["HostedZones"]}
+    arns = {
+        one["Name"]: "arn:aws:route53:::" + one["Id"][1:]
+        for one in boto3.client("route53").list_hosted_zones()["HostedZones"]
+    }
     zone, other, change = arns["shop.example.com."], arns["other.example.com."], "route53:ChangeResourceRecordSets"
     writer = Role("zone-write").may(change, zone).may("route53:GetChange", "arn:aws:route53:::change/C1")
     for role in Role("zone-read").may_not(change, zone), writer:
@@ -84,17 +100,28 @@ def keys() -> None:
         Role("key-decrypt").may("kms:Decrypt", KEY).may_not(encrypt, KEY),
         Role("key-use").may(f"{encrypt} kms:Decrypt kms:ReEncryptFrom", KEY),
     ):
-        role.may_not(f"{encrypt} kms:Decrypt", OTHER_KEY).may_not("kms:CreateGrant kms:PutKeyPolicy kms:ScheduleKeyDeletion", KEY)
+        role.may_not(f"{encrypt} kms:Decrypt", OTHER_KEY).may_not(
+            "kms:CreateGrant kms:PutKeyPolicy kms:ScheduleKeyDeletion", KEY
+        )
 
 
 def databases() -> None:
     [database] = boto3.client("rds").describe_db_instances()["DBInstances"]
-    logins, password = f"arn:aws:rds-db:{HERE}:dbuser:{database['DbiResourceId']}", database["MasterUserSecret"]["SecretArn"]
+    logins, password = (
+        f"arn:aws:rds-db:{HERE}:dbuser:{database['DbiResourceId']}",
+        database["MasterUserSecret"]["SecretArn"],
+    )
     get = "secretsmanager:GetSecretValue"
-    Role("db-connect").may("rds-db:connect", f"{logins}/app").may_not("rds-db:connect", f"{logins}/postgres").may_not(get, password)
-    of_instance = {"StringEquals": {"secretsmanager:ResourceTag/aws:rds:primaryDBInstanceArn": database["DBInstanceArn"]}}
+    Role("db-connect").may("rds-db:connect", f"{logins}/app").may_not("rds-db:connect", f"{logins}/postgres").may_not(
+        get, password
+    )
+    of_instance = {
+        "StringEquals": {"secretsmanager:ResourceTag/aws:rds:primaryDBInstanceArn": database["DBInstanceArn"]}
+    }
     admin = Role("db-admin").may(get, password, of_instance).may_not("secretsmanager:PutSecretValue", password)
-    admin.may_not(get, f"arn:aws:secretsmanager:{HERE}:secret:web/token-AbCdEf").may_not("rds:DeleteDBInstance", database["DBInstanceArn"])
+    admin.may_not(get, f"arn:aws:secretsmanager:{HERE}:secret:web/token-AbCdEf").may_not(
+        "rds:DeleteDBInstance", database["DBInstanceArn"]
+    )
 
 
 def file_systems() -> None:

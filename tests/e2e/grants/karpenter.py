@@ -14,12 +14,17 @@ sizes = [len(json.dumps(document, separators=(",", ":"))) for document in docume
 assert len(CLUSTER) == 100 and max(sizes) <= 6144 < sum(sizes), sizes
 
 role = Role("scaler")
-ours = {"StringEquals": {f"aws:ResourceTag/{OWNED}": "owned"}, "StringLike": {"aws:ResourceTag/karpenter.sh/nodepool": "*"}}
+ours = {
+    "StringEquals": {f"aws:ResourceTag/{OWNED}": "owned"},
+    "StringLike": {"aws:ResourceTag/karpenter.sh/nodepool": "*"},
+}
 marked = {
     "StringEquals": {f"aws:RequestTag/{OWNED}": "owned", "aws:RequestTag/eks:eks-cluster-name": CLUSTER},
     "StringLike": {"aws:RequestTag/karpenter.sh/nodepool": "*"},
 }
-role.may("ec2:RunInstances ec2:CreateFleet", f"{EC2}:instance/i-1", marked).may("ec2:RunInstances", f"{EC2}:subnet/subnet-1")
+role.may("ec2:RunInstances ec2:CreateFleet", f"{EC2}:instance/i-1", marked).may(
+    "ec2:RunInstances", f"{EC2}:subnet/subnet-1"
+)
 role.may("ec2:TerminateInstances", f"{EC2}:instance/i-1", ours)
 role.may_not("ec2:RunInstances ec2:TerminateInstances", f"arn:aws:ec2:eu-west-1:{ACCOUNT}:instance/i-1")
 role.may_not("ec2:CreateTags", f"{EC2}:subnet/subnet-1")
@@ -33,6 +38,8 @@ for action in "iam:AddRoleToInstanceProfile", "iam:DeleteInstanceProfile", "iam:
 
 [url] = boto3.client("sqs").list_queues()["QueueUrls"]
 queue = f"arn:aws:sqs:us-west-2:{ACCOUNT}:{url.split('/')[-1]}"
-role.may("sqs:ReceiveMessage sqs:DeleteMessage", queue).may_not("sqs:SendMessage", queue).may_not("sqs:ReceiveMessage", f"{queue}2")
+role.may("sqs:ReceiveMessage sqs:DeleteMessage", queue).may_not("sqs:SendMessage", queue).may_not(
+    "sqs:ReceiveMessage", f"{queue}2"
+)
 role.may("ssm:GetParameter", f"arn:aws:ssm:us-west-2:{ACCOUNT}:parameter/images/a")
 role.may_not("ssm:GetParameter", f"arn:aws:ssm:us-west-2:{ACCOUNT}:parameter/passwords/a")

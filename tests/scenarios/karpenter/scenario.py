@@ -21,7 +21,10 @@ def queue():
 
 
 def attached(role):
-    return sorted(one["PolicyArn"].split(":policy")[1] for one in iam.list_attached_role_policies(RoleName=role)["AttachedPolicies"])
+    return sorted(
+        one["PolicyArn"].split(":policy")[1]
+        for one in iam.list_attached_role_policies(RoleName=role)["AttachedPolicies"]
+    )
 
 
 def entry_type(role):
@@ -45,9 +48,16 @@ def check_1():
     check_rules(4)
     assert (queue()["SqsManagedSseEnabled"], queue()["MessageRetentionPeriod"]) == ("true", "300")
     assert attached("scaler") == [f"/platform/scaler-{part}" for part in ("instances", "profiles", "reading")]
-    assert iam.get_policy(PolicyArn=f"arn:aws:iam::{ACCOUNT}:policy/platform/scaler-reading")["Policy"]["Description"] == "Scales"
-    [listed] = eks.list_pod_identity_associations(clusterName="shop", namespace="kube-system", serviceAccount="karpenter")["associations"]
-    association = eks.describe_pod_identity_association(clusterName="shop", associationId=listed["associationId"])["association"]
+    assert (
+        iam.get_policy(PolicyArn=f"arn:aws:iam::{ACCOUNT}:policy/platform/scaler-reading")["Policy"]["Description"]
+        == "Scales"
+    )
+    [listed] = eks.list_pod_identity_associations(
+        clusterName="shop", namespace="kube-system", serviceAccount="karpenter"
+    )["associations"]
+    association = eks.describe_pod_identity_association(clusterName="shop", associationId=listed["associationId"])[
+        "association"
+    ]
     assert association["roleArn"] == f"arn:aws:iam::{ACCOUNT}:role/platform/scaler"
     assert eks.list_addons(clusterName="shop")["addons"] == ["eks-pod-identity-agent"]
     assert {"/AmazonEKSWorkerNodePolicy", "/AmazonEKS_CNI_Policy"} < set(attached("fleet"))
@@ -55,9 +65,14 @@ def check_1():
     assert "PermissionsBoundary" in role and {"Key": "part", "Value": "karpenter"} in role["Tags"]
     assert iam.get_instance_profile(InstanceProfileName="fleet")["InstanceProfile"]["Roles"][0]["RoleName"] == "fleet"
     assert entry_type("fleet") == "EC2_LINUX"
-    assert [subnet["MapPublicIpOnLaunch"] for subnet in ec2.describe_subnets(Filters=DISCOVERY)["Subnets"]] == [False, False]
+    assert [subnet["MapPublicIpOnLaunch"] for subnet in ec2.describe_subnets(Filters=DISCOVERY)["Subnets"]] == [
+        False,
+        False,
+    ]
     [group] = ec2.describe_security_groups(Filters=DISCOVERY)["SecurityGroups"]
-    assert group["GroupId"] == eks.describe_cluster(name="shop")["cluster"]["resourcesVpcConfig"]["clusterSecurityGroupId"]
+    assert (
+        group["GroupId"] == eks.describe_cluster(name="shop")["cluster"]["resourcesVpcConfig"]["clusterSecurityGroupId"]
+    )
     iam.get_role(RoleName="AWSServiceRoleForEC2Spot")
 
 

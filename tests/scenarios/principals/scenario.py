@@ -31,7 +31,9 @@ def only_key(secret):
 
 
 def providers():
-    return sorted(one["Arn"].split("/")[-1] for one in iam.list_open_id_connect_providers()["OpenIDConnectProviderList"])
+    return sorted(
+        one["Arn"].split("/")[-1] for one in iam.list_open_id_connect_providers()["OpenIDConnectProviderList"]
+    )
 
 
 def check_1():

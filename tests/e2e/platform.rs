@@ -137,3 +137,24 @@ fn a_version_that_eks_does_not_offer_and_a_name_that_is_taken_fail_at_plan_time(
     let refusal = lab.refusal(&cluster("cloudWatch: {clusterLogging: {enableTypes: [api]}}"));
     assert!(refusal.contains("does not belong to this stack"), "{refusal}");
 }
+
+#[test]
+fn a_file_that_is_behind_its_cluster_never_rolls_it_back_even_after_a_recovery() {
+    let (lab, yaml) =
+        (Lab::new(), cluster("vpc: {nat: {gateway: Disable}}\naddonsConfig: {disableDefaultAddons: true}"));
+    lab.apply(&yaml);
+    lab.python("boto3.client('eks').update_cluster_version(name='shop', version='1.36')");
+    assert!(lab.refusal(&yaml).contains("upgraded to 1.36 outside this file"));
+    lab.lose_and_recover_state(&yaml);
+    assert!(lab.refusal(&yaml).contains("upgraded to 1.36 outside this file"));
+}
+
+#[test]
+fn a_destroy_that_fails_keeps_the_outputs() {
+    let (lab, yaml) =
+        (Lab::new(), cluster("vpc: {nat: {gateway: Disable}}\naddonsConfig: {disableDefaultAddons: true}"));
+    lab.apply(&yaml);
+    lab.sandbox.fail("DeleteCluster", eksctl_sandbox::AwsError::new("AccessDeniedException", "No."), 1);
+    let (_, report) = lab.try_run(&yaml, Goal::Destroy { delete_data: false }, &[]).unwrap();
+    assert_eq!((report.failed.len(), report.outputs["clusterName"].as_str()), (1, Some("shop")));
+}

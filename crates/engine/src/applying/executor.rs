@@ -47,10 +47,13 @@ pub(crate) async fn execute(
         (report, plan.graph.evaluate(|reference| run.output(reference)))
     };
     let writes = async { session.serve(inbox).await.inspect_err(|_| halt.cancel()) };
-    let ((mut report, outputs), written) = tokio::join!(steps, writes);
+    let ((mut report, mut outputs), written) = tokio::join!(steps, writes);
 
     report.kept.extend(plan.preview.kept.clone());
     let mut edits = Vec::new();
+    if !report.is_complete() {
+        outputs = session.state().outputs.clone().into_iter().chain(outputs).collect();
+    }
     if outputs != session.state().outputs {
         edits.push(Edit::Outputs(outputs.clone()));
     }

@@ -7,7 +7,6 @@ use serde_json::Value;
 
 use super::discover::found_token;
 use super::{Decision, Snapshot, Work};
-use crate::kind::Mode;
 use crate::registry::Registered;
 use crate::state::{Dependency, Phase, Record};
 use crate::{Address, Error, Fields, Graph, Live, Pace, Registry, State, Status, owner};
@@ -107,8 +106,7 @@ pub(crate) fn as_applied(
         if let Some((node, decision)) = decided.get(token) {
             let known =
                 decision.want.iter().filter(|(name, _)| !decision.unknown.contains_key(*name) && !is_name(name));
-            let unread = known.filter(|(name, _)| rules.field(name).mode != Mode::Managed);
-            record.spec.extend(unread.map(|(name, value)| (name.clone(), value.clone())));
+            record.spec.extend(known.map(|(name, value)| (name.clone(), value.clone())));
             record.depends_on = node.dependencies().into_iter().filter_map(dependency).collect();
         } else {
             // It is no longer wanted. The ids in its spec show what must outlive it.

@@ -8,7 +8,8 @@ use eksctl_sandbox::{Emulator, EmulatorKind, Options};
 use crate::support::{Lab, Scenario, cluster, each_case};
 
 /// Fields that change in place and that no scenario can move, each with the reason.
-const UNMOVED: &[(&str, &str)] = &[];
+const UNMOVED: &[(&str, &str)] =
+    &[("kubernetes.object.content", "no section of the file sets it; kubernetes.rs changes it through the library")];
 
 fn lifecycle(scenario: Scenario) -> Vec<Preview> {
     let ((lab, before), mut plans) = (scenario.lab(Options::default()), Vec::new());

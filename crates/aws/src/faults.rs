@@ -126,8 +126,16 @@ const CREDENTIALS: &[&str] = &[
     "InvalidSignatureException",
 ];
 
-const EXISTS: &[&str] =
-    &["AlreadyExists", "AlreadyOwnedByYou", ".Duplicate", "AlreadyAssociated", "InvalidSubnet.Conflict", "MountTargetConflict", "ResourceExistsException", "ResourceInUseException"];
+const EXISTS: &[&str] = &[
+    "AlreadyExists",
+    "AlreadyOwnedByYou",
+    ".Duplicate",
+    "AlreadyAssociated",
+    "InvalidSubnet.Conflict",
+    "MountTargetConflict",
+    "ResourceExistsException",
+    "ResourceInUseException",
+];
 const DENIED: &[&str] = &["AccessDenied", "UnauthorizedOperation", "AuthorizationError"];
 
 const SIGN_IN: &str = "sign in (for example `aws sso login`) or pass --profile, then run the command again";

@@ -36,7 +36,24 @@ impl Aws {
     /// Every built-in kind, and the answers to every built-in query.
     pub fn catalogue(&self) -> (Registry, Lookups) {
         let (mut kinds, mut lookups) = Default::default();
-        for register in [autoscaling::register, ssm::register, ec2::register, eks::register, events::register, iam::register, kms::register, logs::register, efs::register, elasticache::register, rds::register, secrets::register, ecr::register, route53::register, s3::register, sqs::register] {
+        for register in [
+            autoscaling::register,
+            ssm::register,
+            ec2::register,
+            eks::register,
+            events::register,
+            iam::register,
+            kms::register,
+            logs::register,
+            efs::register,
+            elasticache::register,
+            rds::register,
+            secrets::register,
+            ecr::register,
+            route53::register,
+            s3::register,
+            sqs::register,
+        ] {
             register(self, &mut kinds, &mut lookups);
         }
         (kinds, lookups)

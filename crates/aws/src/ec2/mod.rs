@@ -1,10 +1,10 @@
 //! EC2: the network, and launch templates.
 
-pub(crate) mod network;
 mod key_pair;
 mod launch_template;
 mod launch_template_data;
 mod machines;
+pub(crate) mod network;
 mod placement_group;
 mod tags;
 

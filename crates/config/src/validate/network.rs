@@ -47,7 +47,9 @@ fn vpc(check: &mut Check, at: &Path) {
             ("ipv6Cidr", vpc.ipv6_cidr.is_some()),
         ];
         check.forbid(at, &new_only, "with an existing VPC");
-    } else if let Some(cidr) = vpc.cidr.filter(|cidr| !check.has_existing_vpc() && !(16..=24).contains(&cidr.prefix_len())) {
+    } else if let Some(cidr) =
+        vpc.cidr.filter(|cidr| !check.has_existing_vpc() && !(16..=24).contains(&cidr.prefix_len()))
+    {
         check.fail(&at.key("cidr"), format!("a new VPC cannot be a /{}", cidr.prefix_len()), "use /16 to /24");
     }
     let groups = !vpc.control_plane_security_group_ids.is_empty();

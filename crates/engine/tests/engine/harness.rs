@@ -119,7 +119,8 @@ impl Bench {
     /// The cloud holds exactly `items`, state knows exactly that, and a plan has nothing to do.
     pub async fn assert_is(&self, items: &[Item]) {
         assert_eq!(self.plan(items).await.unwrap().changes, []);
-        let (objects, state) = (self.cloud.world().objects.clone(), self.state().await);
+        let state = self.state().await;
+        let objects = self.cloud.world().objects.clone();
         // A successor's name has a suffix.
         let name = |id: &Option<String>| Some(objects[id.as_ref()?].spec.name.split('-').next()?.to_owned());
         let as_item = |(id, Object { kind, spec, .. }): (&String, &Object)| Item {

@@ -74,7 +74,9 @@ impl<'a> Context<'a> {
             self.questions.insert(question);
             return Err(Halt(()));
         };
-        let typed = |value: &serde_json::Value| Q::Answer::deserialize(value).map_err(|error| Fault::refused(error.to_string()));
+        let typed = |value: &serde_json::Value| {
+            Q::Answer::deserialize(value).map_err(|error| Fault::refused(error.to_string()))
+        };
         Ok(answer.as_ref().map_err(Fault::clone).and_then(typed))
     }
 

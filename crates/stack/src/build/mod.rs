@@ -38,7 +38,10 @@ pub(crate) fn all(cx: &mut Context) -> Built {
 }
 
 /// What only the finished plan can show.
-pub(crate) fn check_plan(loaded: &eksctl_config::Loaded, plan: &eksctl_engine::Plan) -> Result<(), eksctl_config::Report> {
+pub(crate) fn check_plan(
+    loaded: &eksctl_config::Loaded,
+    plan: &eksctl_engine::Plan,
+) -> Result<(), eksctl_config::Report> {
     cluster::check_plan(loaded, plan)?;
     data::check_plan(loaded, plan)
 }

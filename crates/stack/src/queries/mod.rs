@@ -1,8 +1,8 @@
 //! The questions that the graph builder can ask about the account.
 
 pub mod cluster;
-pub mod identity;
 pub mod dns;
+pub mod identity;
 pub mod network;
 pub mod nodes;
 pub mod principals;

@@ -107,7 +107,16 @@ pub fn build(cx: &mut Context, network: &Network, version: Version) -> Built<Con
 
     publish(cx, &handle);
     let creator_is_admin = live.map_or(creator_is_admin, |live| live.creator_is_admin);
-    Ok(ControlPlane { handle, version, ipv6, auto_mode, authentication_mode, creator_is_admin, creator_arn, foreign_oidc_provider: None })
+    Ok(ControlPlane {
+        handle,
+        version,
+        ipv6,
+        auto_mode,
+        authentication_mode,
+        creator_is_admin,
+        creator_arn,
+        foreign_oidc_provider: None,
+    })
 }
 
 fn publish(cx: &mut Context, handle: &Handle<Cluster>) {

@@ -36,9 +36,8 @@ pub fn after_nodes(cx: &mut Context, cluster: &ControlPlane, compute: &Compute) 
     let parts = [
         addons::after_nodes(cx, cluster, compute),
         mappings::build(cx, cluster),
-        super::principals::access_entries(cx, cluster).and_then(|listed| {
-            access::entries(cx, cluster, &listed).and(administrators::check(cx, cluster, &listed))
-        }),
+        super::principals::access_entries(cx, cluster)
+            .and_then(|listed| access::entries(cx, cluster, &listed).and(administrators::check(cx, cluster, &listed))),
     ];
     access::identity_provider(cx, cluster, compute);
     parts.into_iter().collect()

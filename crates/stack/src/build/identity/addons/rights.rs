@@ -147,7 +147,11 @@ fn listed_pod_identities(cx: &mut Context, listed: &Listed, choice: &Choice) -> 
     for (index, identity) in listed.pod_identity_associations.iter().enumerate() {
         if let Some(namespace) = namespace.as_ref().filter(|namespace| **namespace != identity.namespace) {
             let message = format!("the add-on runs in {namespace}, not in {}", identity.namespace);
-            return Err(cx.reject(&format!("{at}[{index}].namespace"), message, format!("write `namespace: {namespace}`")));
+            return Err(cx.reject(
+                &format!("{at}[{index}].namespace"),
+                message,
+                format!("write `namespace: {namespace}`"),
+            ));
         }
         let account = &identity.service_account_name;
         let purpose = format!("addon-{}-{account}", listed.name);

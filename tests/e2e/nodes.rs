@@ -112,6 +112,47 @@ fn a_successor_starts_at_the_live_size_and_the_old_group_is_drained_before_it_go
 }
 
 #[test]
+fn no_group_is_drained_for_a_successor_that_has_not_joined() {
+    let (lab, yaml) = (Lab::new(), both("desiredCapacity: 1"));
+    lab.write("cluster.yaml", &yaml);
+    lab.apply(&yaml);
+    lab.cli("kubeconfig -f cluster.yaml").success();
+    let open_nodes = || {
+        let arguments = ["get", "nodes", "--field-selector", "spec.unschedulable=false", "-o", "name"];
+        Ran::of(lab.program("kubectl").args(arguments)).success().stdout.lines().count()
+    };
+    assert!((0..100).any(|_| open_nodes() == 2));
+
+    // In a private subnet with no NAT gateway, an instance runs and never joins.
+    let moved = both("desiredCapacity: 1, availabilityZones: [us-west-2b]");
+    let cut_off = format!("{moved}\n---\nnodeGroups: [{{name: b, privateNetworking: true}}]");
+    lab.sandbox.clear_calls();
+    let (_, report) = lab.try_run(&cut_off, Goal::Apply, &[]).unwrap();
+    let successor = sent(&lab, "CreateAutoScalingGroup")["AutoScalingGroupName"].clone();
+    let expected = format!("instances of {} are not Ready nodes", successor.as_str().unwrap());
+    assert!(report.failed.iter().any(|failure| failure.step.address.as_str() == "nodeGroups.b"), "{report:?}");
+    assert!(report.failed.iter().all(|failure| failure.fault.message.contains(&expected)), "{:?}", report.failed);
+    assert!(calls(&lab, "DeleteAutoScalingGroup").is_empty() && open_nodes() >= 2);
+
+    lab.apply(&moved);
+    assert_eq!(sizes(&lab), "1 1");
+    lab.assert_empty_plan(&moved);
+}
+
+#[test]
+fn replacing_the_cluster_evicts_nothing() {
+    let (lab, yaml) = (Lab::new(), both("desiredCapacity: 1"));
+    lab.apply(&yaml);
+    let moved = both("desiredCapacity: 1, availabilityZones: [us-west-2b]");
+    lab.write("cluster.yaml", &format!("{moved}\n---\nkubernetesNetworkConfig: {{serviceIPv4CIDR: 172.21.0.0/16}}"));
+    let log = lab.cli("apply -f cluster.yaml --yes -vv --allow-destroy cluster").success().stderr;
+    for call in ["eks:DeleteNodegroup", "DeleteAutoScalingGroup", "eks:DeleteCluster"] {
+        assert!(log.contains(call), "{call}: {log}");
+    }
+    assert!(!log.contains("/api/v1/nodes"), "{log}");
+}
+
+#[test]
 fn removing_a_group_needs_consent_and_a_destroy_evicts_nothing() {
     let (lab, yaml) = (Lab::new(), both("desiredCapacity: 1"));
     lab.apply(&yaml);

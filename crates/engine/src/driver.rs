@@ -179,7 +179,8 @@ impl<K> Update<K> {
 /// The circumstances of a deletion.
 #[derive(Clone)]
 pub struct Deletion {
-    /// The whole stack is going, so nothing needs to be moved out of the way first.
+    /// The whole stack is going, or the [`Guard::Identity`](crate::Guard::Identity) resource that this one depends on, so
+    /// nothing needs to be moved out of the way first. For data, only the former counts.
     pub whole_stack: bool,
     /// Data must outlive the resource, in a snapshot or a recovery window.
     pub keep_data: bool,

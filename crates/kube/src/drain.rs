@@ -31,6 +31,30 @@ pub enum Nodes {
     Instances(Vec<String>),
 }
 
+impl Nodes {
+    async fn list(&self, api: &Api) -> Result<Vec<Node>, Fault> {
+        let ids = match self {
+            Self::Instances(ids) => ids,
+            Self::Label(key, value) => {
+                let path = format!("/api/v1/nodes?labelSelector={}", escaped(&format!("{key}={value}")));
+                return Ok(api.get::<List<Node>>(&path).await?.items);
+            }
+        };
+        let is_meant = |node: &Node| ids.iter().any(|id| id == instance_of(node));
+        Ok(api.get::<List<Node>>("/api/v1/nodes").await?.items.into_iter().filter(is_meant).collect())
+    }
+}
+
+fn instance_of(node: &Node) -> &str {
+    let provider = node.spec.as_ref().and_then(|spec| spec.provider_id.as_deref());
+    provider.and_then(|provider| provider.rsplit('/').next()).unwrap_or_default()
+}
+
+fn is_ready(node: &Node) -> bool {
+    let mut conditions = node.status.iter().flat_map(|status| &status.conditions).flatten();
+    conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
+}
+
 struct Drain<'a> {
     nodes: &'a Nodes,
     /// The pods that each node held once it was cordoned. A later one tolerates the cordon, and would only come back.
@@ -38,6 +62,12 @@ struct Drain<'a> {
 }
 
 impl Clusters {
+    /// The EC2 instances of those of `nodes` that are Ready. A cluster that is gone has none.
+    pub async fn ready_instances(&self, cluster: &str, nodes: &Nodes) -> Result<HashSet<String>, Fault> {
+        let found = if_found(self.change(cluster, |api| async move { nodes.list(&api).await }).await)?;
+        Ok(found.iter().flatten().filter(|node| is_ready(node)).map(|node| instance_of(node).to_owned()).collect())
+    }
+
     /// Cordons the nodes, evicts their pods and waits until those have gone. DaemonSet and mirror pods stay.
     pub async fn drain(&self, cluster: &str, nodes: &Nodes, deadline: Duration, pace: &Pace) -> Result<(), Fault> {
         let (drain, start) = (Drain { nodes, residents: Mutex::default() }, Instant::now());
@@ -66,27 +96,12 @@ impl Clusters {
 impl Drain<'_> {
     /// Does all that can be done now, and returns what there is to wait for, budgets first.
     async fn pass(&self, api: Arc<Api>) -> Result<BTreeSet<String>, Fault> {
-        let nodes = self.nodes(&api).await?;
+        let nodes = self.nodes.list(&api).await?;
         // All are cordoned first, or pods would move from one of them to the next.
         try_join_all(nodes.iter().map(|node| cordon(&api, node)).collect::<Vec<_>>()).await?;
         let pods = try_join_all(nodes.iter().map(|node| self.pods(&api, node)).collect::<Vec<_>>()).await?;
         let evictions: Vec<_> = pods.iter().flatten().map(|pod| evict(&api, pod)).collect();
         Ok(try_join_all(evictions).await?.into_iter().collect())
-    }
-
-    async fn nodes(&self, api: &Api) -> Result<Vec<Node>, Fault> {
-        let ids = match self.nodes {
-            Nodes::Instances(ids) => ids,
-            Nodes::Label(key, value) => {
-                let path = format!("/api/v1/nodes?labelSelector={}", escaped(&format!("{key}={value}")));
-                return Ok(api.get::<List<Node>>(&path).await?.items);
-            }
-        };
-        let is_meant = |node: &Node| {
-            let provider = node.spec.as_ref().and_then(|spec| spec.provider_id.as_deref()).unwrap_or_default();
-            ids.iter().any(|id| provider.rsplit('/').next() == Some(id))
-        };
-        Ok(api.get::<List<Node>>("/api/v1/nodes").await?.items.into_iter().filter(is_meant).collect())
     }
 
     async fn pods(&self, api: &Api, node: &Node) -> Result<Vec<Pod>, Fault> {

@@ -1,9 +1,9 @@
-use aws_sdk_autoscaling::types::{AutoScalingGroup, LifecycleState};
+use aws_sdk_autoscaling::types::AutoScalingGroup;
 use eksctl_engine::{Deletion, Driver, Fault, Live, Search, Status, Target, Update};
 use eksctl_stack::kinds::nodes::ScalingGroup;
 use futures::future::try_join_all;
 
-use super::{NAMES, describe, first_tags, group_spec, refresh, tagged, update_suspended, update_tags};
+use super::{NAMES, describe, first_tags, group_spec, in_service, refresh, tagged, update_suspended, update_tags};
 use crate::Aws;
 use crate::changes::{non_empty, only_in};
 use crate::numbers::signed;
@@ -16,7 +16,7 @@ pub struct Groups(pub Aws);
 impl Groups {
     async fn live(&self, group: &AutoScalingGroup) -> Result<Live<ScalingGroup>, Fault> {
         let spec = group_spec::read(group);
-        let serving = group.instances().iter().filter(|i| i.lifecycle_state == Some(LifecycleState::InService)).count();
+        let serving = in_service(group).len();
         let desired = spec.sizes.clamped() as usize;
         // A group has a status only while it is being deleted.
         let status = if group.status.is_some() {

@@ -5,8 +5,8 @@ mod group_spec;
 mod refresh;
 mod settings;
 
-use aws_sdk_autoscaling::types::{AutoScalingGroup, Filter, Tag};
-use eksctl_engine::{Fault, Registry, Search, TAG_PREFIX, Tags, Target};
+use aws_sdk_autoscaling::types::{AutoScalingGroup, Filter, LifecycleState, Tag};
+use eksctl_engine::{Fault, Registry, STACK_TAG, Search, TAG_PREFIX, Tags, Target};
 use eksctl_stack::Lookups;
 
 use crate::Aws;
@@ -30,6 +30,18 @@ pub(crate) async fn nodes(aws: &Aws, group: &str) -> Result<Option<Nodes>, Fault
     Ok(non_empty(instances.filter_map(|instance| instance.instance_id).collect()).map(Nodes::Instances))
 }
 
+/// The self-managed groups of a cluster's stack that are not being deleted, each with its instances in service.
+pub(crate) async fn serving(aws: &Aws, cluster: &str) -> Result<Vec<(String, Vec<String>)>, Fault> {
+    let groups = with_tags(aws, &Tags::from([(STACK_TAG.to_owned(), cluster.to_owned())]), false).await?;
+    let staying = groups.iter().filter(|group| group.status.is_none());
+    Ok(staying.map(|group| (text(group.auto_scaling_group_name()), in_service(group))).collect())
+}
+
+fn in_service(group: &AutoScalingGroup) -> Vec<String> {
+    let serving = group.instances().iter().filter(|one| one.lifecycle_state == Some(LifecycleState::InService));
+    serving.map(|one| text(one.instance_id())).collect()
+}
+
 async fn describe<K>(aws: &Aws, targets: &[Target<K>]) -> Result<Vec<AutoScalingGroup>, Fault> {
     named(aws, targets.iter().map(|target| target.id.clone()).collect()).await
 }
@@ -39,14 +51,18 @@ async fn named(aws: &Aws, names: Vec<String>) -> Result<Vec<AutoScalingGroup>, F
     aws.call(request.into_paginator().items().send().try_collect()).await
 }
 
-/// The names of the groups with the search's tags: those that EKS made, or the others.
 async fn tagged(aws: &Aws, search: &Search, made_by_eks: bool) -> Result<Vec<String>, Fault> {
+    let groups = with_tags(aws, &search.tags, made_by_eks).await?;
+    Ok(groups.into_iter().filter_map(|group| group.auto_scaling_group_name).collect())
+}
+
+/// The groups with these tags: those that EKS made, or the others.
+async fn with_tags(aws: &Aws, tags: &Tags, made_by_eks: bool) -> Result<Vec<AutoScalingGroup>, Fault> {
     let filter = |(key, value)| Filter::builder().name(format!("tag:{key}")).values(value).build();
     let request = aws.autoscaling().describe_auto_scaling_groups();
-    let pages = request.set_filters(Some(search.tags.iter().map(filter).collect())).into_paginator().items().send();
+    let pages = request.set_filters(Some(tags.iter().map(filter).collect())).into_paginator().items().send();
     let groups = aws.call(pages.try_collect()).await?.into_iter();
-    let groups = groups.filter(|group| read_tags(group).contains_key("eks:nodegroup-name") == made_by_eks);
-    Ok(groups.filter_map(|group| group.auto_scaling_group_name).collect())
+    Ok(groups.filter(|group| read_tags(group).contains_key("eks:nodegroup-name") == made_by_eks).collect())
 }
 
 fn read_tags(group: &AutoScalingGroup) -> Tags {

@@ -1,5 +1,7 @@
 //! Deleting a resource: the intent, then the call, then reading until it is gone.
 
+use std::collections::HashSet;
+
 use tokio::time::Instant;
 
 use super::Outcome;
@@ -42,10 +44,9 @@ impl Job<'_> {
     pub async fn delete(&self, token: &str, mut record: Record, ask: bool) -> Result<(), Stop> {
         record.enter(Phase::Deleting);
         let Plan { preview, snapshot, .. } = self.run.plan;
-        let (whole_stack, keep_data) =
-            (preview.goal != Goal::Apply, preview.goal != Goal::Destroy { delete_data: true });
+        let (destroys, keep_data) = (preview.goal != Goal::Apply, preview.goal != Goal::Destroy { delete_data: true });
         let leaves = self.kind.rules.leaves.filter(|_| keep_data);
-        let remnant = leaves.and(record.id.as_deref()).map(|id| remnant::id(id, token, whole_stack));
+        let remnant = leaves.and(record.id.as_deref()).map(|id| remnant::id(id, token, destroys));
         let mut edits = vec![Edit::Put(token.to_owned(), Box::new(record.clone()))];
         if let Some((kind, id)) = leaves.zip(remnant.clone()) {
             let (token, left) = snapshot.remnant_record(self.registry, &record, kind, id);
@@ -53,11 +54,30 @@ impl Job<'_> {
         }
         self.run.write(edits).await?;
         if let Some(target) = record.target() {
+            // Data is always deleted on its own terms.
+            let whole_stack = destroys || self.kind.rules.guard != Guard::Data && self.loses_its_home(&record);
             let deletion = Deletion { whole_stack, keep_data, remnant, pace: self.pace.clone() };
             self.run.unless_halted(self.see_off(&target, &deletion, ask)).await?;
         }
         let contents = snapshot.contents.get(token).into_iter().flatten().cloned();
         self.run.write(contents.chain([token.to_owned()]).map(Edit::Remove).collect()).await
+    }
+
+    /// Whether it depends, directly or not, on a [`Guard::Identity`] resource that this plan deletes.
+    fn loses_its_home(&self, record: &Record) -> bool {
+        let Plan { preview, snapshot, removals, .. } = self.run.plan;
+        let is_home = |removal: &&Removal| {
+            removal.fate == Fate::Delete
+                && self.registry.get(&removal.record.kind).is_ok_and(|kind| kind.rules.guard == Guard::Identity)
+                // A saved plan leaves out the removals that it did not hold.
+                && preview.changes.iter().any(|change| change.address == removal.record.address)
+        };
+        let (mut needed, mut next) = (HashSet::new(), vec![record]);
+        while let Some(record) = next.pop() {
+            let unseen = record.depends_on.iter().filter(|dependency| needed.insert(&dependency.token));
+            next.extend(unseen.filter_map(|dependency| snapshot.state.resources.get(&dependency.token)));
+        }
+        removals.iter().filter(is_home).any(|home| needed.contains(&home.token))
     }
 
     async fn see_off(&self, target: &Target<Fields>, deletion: &Deletion, ask: bool) -> Result<(), Fault> {

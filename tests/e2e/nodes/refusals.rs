@@ -48,6 +48,18 @@ fn a_mistake_is_refused_by_the_plan_with_what_to_do() {
 }
 
 #[test]
+fn a_managed_windows_group_cannot_take_its_image_from_a_template() {
+    let lab = Lab::new();
+    let id = lab.python(
+        "made = boto3.client('ec2').create_launch_template(LaunchTemplateName='own', LaunchTemplateData={'ImageId': 'ami-0123456789abcdef0'})
+print(made['LaunchTemplate']['LaunchTemplateId'])",
+    );
+    let group = format!("{{name: a, amiFamily: WindowsServer2022CoreContainer, launchTemplate: {{id: {id}}}}}");
+    let refusal = lab.refusal(&with(&format!("managedNodeGroups: [{group}]")));
+    assert!(refusal.contains("as Linux") && refusal.contains("move the group to nodeGroups"), "{refusal}");
+}
+
+#[test]
 fn a_private_key_given_by_mistake_is_refused_and_not_shown() {
     let lab = Lab::new();
     lab.write("id", "-----BEGIN OPENSSH PRIVATE KEY-----\nc2VjcmV0\n-----END OPENSSH PRIVATE KEY-----\n");

@@ -111,6 +111,10 @@ fn with_existing_template(
         Some(facts) if facts.instance_type.is_some() && lists_types => {
             Err(("both the template and the group name instance types", "name them in one place"))
         }
+        Some(facts) if facts.has_image && group.family.is_windows() => Err((
+            "EKS would admit the nodes of a template's own image as Linux, so Windows cannot use one",
+            "remove the image from the template, or move the group to nodeGroups and set `ami`",
+        )),
         Some(facts) => Ok(facts),
         None => Err(("there is no such launch template, or no such version of it", "check its id and region")),
     }

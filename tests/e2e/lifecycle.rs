@@ -80,3 +80,20 @@ fn rules_name_only_fields_that_exist() {
         assert_eq!(rules.named_fields().find(|field| !fields.contains_key(*field)), None, "in {kind}");
     }
 }
+
+#[test]
+fn a_duration_spelt_another_way_is_no_change() {
+    let yaml = |ttl: &str, period: &str| {
+        crate::support::cluster(&format!(
+            "vpc: {{nat: {{gateway: Disable}}}}
+addonsConfig: {{disableDefaultAddons: true}}
+kubeAPIServerConfig: {{eventTTL: {ttl}}}
+kubeControllerManagerConfig: {{horizontalPodAutoscalerControllerConfig: {{horizontalPodAutoscalerSyncPeriod: {period}}}}}"
+        ))
+    };
+    let lab = Lab::new();
+    lab.apply(&yaml("60m", "10s"));
+    lab.assert_empty_plan(&yaml("1h", "10000ms"));
+    lab.assert_empty_plan(&yaml("1h0m0s", "0m10s"));
+    assert_eq!(lab.plan(&yaml("59m", "10s")).changes.len(), 1);
+}

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use eksctl_engine::{Guard, Output, Rules, Tags};
+use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// An EKS cluster. Its id is its name.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -87,12 +89,20 @@ kind!(
             "scoringWeights"
         ])
         .unordered(&["subnetIds", "securityGroupIds", "publicAccessCidrs", "logTypes", "autoModePools"])
+        .normalised("eventTtl", as_duration)
+        .normalised("autoscalerSyncPeriod", as_duration)
         .create_only(&["creatorIsAdmin", "creatorArn"])
         .settings(&["forceUpgrade", "rollbackTimeoutMinutes"])
         .revises(Cluster::VERSION, &["version"])
         .guard(Guard::Identity)
         .takes(540, 300, 240)
 );
+
+/// One spelling for `60m`, `1h` and `1h0m0s`.
+fn as_duration(value: &Value) -> Value {
+    let duration = value.as_str().and_then(|text| text.parse::<SignedDuration>().ok());
+    duration.map_or_else(|| value.clone(), |duration| format!("{duration:#}").into())
+}
 
 /// Somebody else's cluster, which is only read. It has the id and the outputs of a [`Cluster`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

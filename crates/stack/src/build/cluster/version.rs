@@ -87,7 +87,8 @@ fn rollback(cx: &mut Context, live: Minor, target: Minor) -> Built<Version> {
         (format!("the cluster is at {live}, and EKS goes back one minor at most"), format!("write \"{live}\""))
     } else if nodes::versions(cx).into_iter().any(|version| version > target) {
         let message = format!("nodes at {live} cannot run under a control plane at {target}");
-        (message, format!("write \"{live}\", or move the nodes to {target} first"))
+        let way_back = format!("remove the groups, or replace them with nodeGroups whose `ami` is for {target}");
+        (message, format!("write \"{live}\". To go back, first {way_back}, and apply that at {live}"))
     } else {
         cx.graph.notice(ADDRESS, format!("EKS goes back to {target} only within 7 days of the upgrade"));
         return Ok(Version { round: target, target });

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use eksctl_rs::engine::state::{self, Holder, Identity, Session, Store};
 use eksctl_rs::{Goal, S3Store, StateLocation};
-use eksctl_sandbox::Faults;
+use eksctl_sandbox::{AwsError, Faults, Moment, Verdict};
 
 use crate::support::{Lab, cluster};
 
@@ -26,6 +26,30 @@ fn store(lab: &Lab, bucket: &str) -> S3Store {
 
 fn created(lab: &Lab, action: &str) -> usize {
     lab.sandbox.calls().iter().filter(|call| call.action == action && call.error.is_none()).count()
+}
+
+#[test]
+fn a_bucket_that_was_cut_short_is_finished_and_any_other_is_left_alone() {
+    let lab = Lab::new();
+    let [ours, theirs] = ["ours", "theirs"].map(|name| format!("{name}-{}", lab.sandbox.account()));
+    let create =
+        |bucket: &str| lab.block_on(async { lab.connection.aws("us-west-2").await.create_state_bucket(bucket).await });
+    lab.sandbox.set_hook(|call, moment| match (call.action, moment) {
+        ("PutBucketVersioning", Moment::Before) => Verdict::Fail(AwsError::new("AccessDenied", "Access Denied")),
+        _ => Verdict::Proceed,
+    });
+    create(&ours).unwrap_err();
+    lab.sandbox.clear_hook();
+    lab.python(&format!(
+        "boto3.client('s3').create_bucket(Bucket='{theirs}', CreateBucketConfiguration={{'LocationConstraint': 'us-west-2'}})"
+    ));
+    for bucket in [&ours, &ours, &theirs] {
+        create(bucket).unwrap();
+    }
+    let versioning = lab.python(&format!(
+        "print(*(boto3.client('s3').get_bucket_versioning(Bucket=b).get('Status') for b in ['{ours}', '{theirs}']))"
+    ));
+    assert_eq!((versioning.as_str(), created(&lab, "PutBucketPolicy")), ("Enabled None", 1));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use aws_sdk_s3::types::{
     BucketLifecycleConfiguration, BucketVersioningStatus, CreateBucketConfiguration, ExpirationStatus,
     LifecycleExpiration, LifecycleRule, LifecycleRuleFilter, NoncurrentVersionExpiration,
-    PublicAccessBlockConfiguration, VersioningConfiguration,
+    PublicAccessBlockConfiguration, Tag, VersioningConfiguration,
 };
 use eksctl_engine::{Class, Fault, Pace, Timing};
 use eksctl_stack::policy;
@@ -14,25 +14,29 @@ use crate::reading::{IfFound, invalid};
 
 /// How long the bucket keeps what was overwritten or removed.
 const OLD_VERSION_DAYS: i32 = 90;
+/// Marks a bucket that was made here.
+const MARK: &str = "eksctl-rs:state-bucket";
 
 impl Aws {
-    /// Makes a private, versioned, TLS-only bucket in this region. One that exists already is left as it is.
+    /// Makes a private, versioned, TLS-only bucket in this region. One that exists already is left as it is, unless an
+    /// earlier call made it and was cut short.
     pub async fn create_state_bucket(&self, bucket: &str) -> Result<(), Fault> {
         let (s3, pace, account) = (self.s3(), Pace::quiet(Timing::default()), self.account().await?);
         let head = s3.head_bucket().bucket(bucket).expected_bucket_owner(&account.id);
         let taken =
             |fault: Fault| fault.hint("a bucket of this name may be another account's or region's: choose another");
-        if pace.retry(|| self.call(head.clone().send())).await.if_found().map_err(taken)?.is_some() {
+        if pace.retry(|| self.call(head.clone().send())).await.if_found().map_err(taken)?.is_none() {
+            // S3 refuses to have its first region named.
+            let region = Some(self.region()).filter(|region| *region != "us-east-1").map(Into::into);
+            let mark = Tag::builder().key(MARK).value("true").build().map_err(invalid)?;
+            let settings = CreateBucketConfiguration::builder().set_location_constraint(region).tags(mark);
+            let create = s3.create_bucket().bucket(bucket).create_bucket_configuration(settings.build());
+            match pace.retry(|| self.call(create.clone().send())).await {
+                Err(fault) if !fault.is("BucketAlreadyOwnedByYou") => return Err(fault),
+                _ => {}
+            }
+        } else if !pace.retry(|| self.is_unfinished(bucket)).await? {
             return Ok(());
-        }
-        let place = CreateBucketConfiguration::builder().location_constraint(self.region().into()).build();
-        let create = s3
-            .create_bucket()
-            .bucket(bucket)
-            .set_create_bucket_configuration((self.region() != "us-east-1").then_some(place));
-        match pace.retry(|| self.call(create.clone().send())).await {
-            Err(fault) if !fault.is("BucketAlreadyOwnedByYou") => return Err(fault),
-            _ => {}
         }
 
         let block = PublicAccessBlockConfiguration::builder().block_public_acls(true).ignore_public_acls(true);
@@ -72,5 +76,16 @@ impl Aws {
         };
         let not_yet = |fault: Fault| if fault.class == Class::NotFound { fault.class(Class::Unsure) } else { fault };
         pace.retry(|| async { configure().await.map_err(not_yet) }).await
+    }
+
+    /// The policy is set last. A bucket that has one is finished, and its owners may have changed its settings since.
+    async fn is_unfinished(&self, bucket: &str) -> Result<bool, Fault> {
+        let tags = match self.call(self.s3().get_bucket_tagging().bucket(bucket).send()).await.if_found() {
+            // Using someone else's bucket takes no right to read its tags.
+            Err(fault) if fault.is("AccessDenied") => None,
+            answer => answer?,
+        };
+        let is_marked = tags.is_some_and(|answer| answer.tag_set.iter().any(|tag| tag.key == MARK));
+        Ok(is_marked && self.call(self.s3().get_bucket_policy().bucket(bucket).send()).await.if_found()?.is_none())
     }
 }

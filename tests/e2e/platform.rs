@@ -158,3 +158,15 @@ fn a_destroy_that_fails_keeps_the_outputs() {
     let (_, report) = lab.try_run(&yaml, Goal::Destroy { delete_data: false }, &[]).unwrap();
     assert_eq!((report.failed.len(), report.outputs["clusterName"].as_str()), (1, Some("shop")));
 }
+
+#[test]
+fn nodes_behind_nat_wait_for_the_gateways_own_way_out() {
+    let lab = Lab::new();
+    let denied = eksctl_sandbox::AwsError::new("UnauthorizedOperation", "No.").with_status(403);
+    lab.sandbox.set_hook(move |call, _| match call.action == "CreateRoute" && call.params["GatewayId"].is_string() {
+        true => eksctl_sandbox::Verdict::Fail(denied.clone()),
+        false => eksctl_sandbox::Verdict::Proceed,
+    });
+    let (_, report) = lab.try_run(SHOP, Goal::Apply, &[]).unwrap();
+    assert!(report.skipped.iter().any(|step| step.address.as_str() == "managedNodeGroups.system"), "{report:#?}");
+}

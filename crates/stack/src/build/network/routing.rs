@@ -20,6 +20,13 @@ struct Table {
     routes: Vec<Address>,
 }
 
+/// A NAT gateway.
+struct Nat {
+    id: Input,
+    /// The association of its own subnet, without which nothing gets past it.
+    association: Address,
+}
+
 pub fn build(cx: &mut Context, network: &mut Network) -> Built {
     let vpc_id = network.vpc_id.clone();
     let public = network.subnets.iter().any(|subnet| !subnet.private).then(|| {
@@ -37,11 +44,17 @@ pub fn build(cx: &mut Context, network: &mut Network) -> Built {
     for subnet in &mut network.subnets {
         let address = subnet_address(&subnet.key, subnet.private);
         // A table for each private subnet lets the layout of NAT gateways change by routes alone.
+        let private;
         let table = match public.as_ref().filter(|_| !subnet.private) {
             Some(public) => public,
             None => {
-                let targets = [nat.get(&subnet.zone).or(nat.values().next()).cloned(), egress_only.clone()];
-                &table(cx, address.child("routeTable"), &format!("private-{}", subnet.key), &vpc_id, targets)
+                let nat = nat.get(&subnet.zone).or(nat.values().next());
+                let targets = [nat.map(|nat| nat.id.clone()), egress_only.clone()];
+                private = table(cx, address.child("routeTable"), &format!("private-{}", subnet.key), &vpc_id, targets);
+                if let (Some(nat), Some(route), Some(public)) = (nat, private.routes.first(), &public) {
+                    cx.graph.after(route, public.routes.iter().chain([&nat.association]));
+                }
+                &private
             }
         };
         let association = address.child("association");
@@ -70,8 +83,8 @@ fn nat_address(zone: &str) -> Address {
     Address::from("vpc.nat").child(zone)
 }
 
-/// The id of the gateway in each zone that has one.
-fn nat_gateways(cx: &mut Context, subnets: &[SubnetRef]) -> Built<BTreeMap<String, Input>> {
+/// The gateway in each zone that has one.
+fn nat_gateways(cx: &mut Context, subnets: &[SubnetRef]) -> Built<BTreeMap<String, Nat>> {
     let zones = |private| subnets.iter().filter(move |subnet| subnet.private == private).map(|subnet| &subnet.zone);
     let served: BTreeSet<_> = zones(true).collect();
     let layout = cx.config.vpc.nat.gateway.unwrap_or(NatLayout::Single);
@@ -91,7 +104,7 @@ fn nat_gateways(cx: &mut Context, subnets: &[SubnetRef]) -> Built<BTreeMap<Strin
     Ok(gateways.into_iter().collect())
 }
 
-fn nat_gateway(cx: &mut Context, zone: &str, subnets: &[SubnetRef]) -> Built<Input> {
+fn nat_gateway(cx: &mut Context, zone: &str, subnets: &[SubnetRef]) -> Built<Nat> {
     let address = nat_address(zone);
     let pinned = cx.snapshot.pinned::<NatGateway>(&address).map(|gateway| gateway.subnet_id);
     let hosts = subnets.iter().filter(|subnet| !subnet.private && subnet.zone == zone);
@@ -104,5 +117,5 @@ fn nat_gateway(cx: &mut Context, zone: &str, subnets: &[SubnetRef]) -> Built<Inp
     let gateway = cx.graph.add(address, NatGateway { subnet_id: host.id.clone(), allocation_id, tags });
     // AWS accepts a gateway in a VPC that has no internet gateway yet, and lets it fail minutes later.
     cx.graph.after(&gateway, [Address::from(INTERNET_GATEWAY)]);
-    Ok(gateway.id())
+    Ok(Nat { id: gateway.id(), association: subnet_address(&host.key, false).child("association") })
 }

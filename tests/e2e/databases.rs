@@ -191,6 +191,19 @@ fn what_rds_moves_by_itself_is_no_change() {
 }
 
 #[test]
+fn a_large_volume_grows_with_its_iops_and_a_cache_upgrades_with_its_parameters() {
+    let lab = Lab::new();
+    let stores = |size: u32, version: &str| {
+        format!("{}caches: [{CACHE}, version: '{version}'}}]", database(&format!("storageGiB: {size}")))
+    };
+    lab.apply(&stores(400, "7.2"));
+    lab.apply(&stores(500, "8.0"));
+    assert_eq!(sent(&lab, "ModifyDBInstance", "Iops"), 12000);
+    assert_eq!(sent(&lab, "ModifyReplicationGroup", "CacheParameterGroupName"), "default.valkey8");
+    lab.assert_empty_plan(&stores(500, "8.0"));
+}
+
+#[test]
 fn a_cache_moves_both_ways_in_place() {
     let (lab, cache) = (Lab::new(), |fields: &str| small(&format!("caches: [{CACHE}, auth: false, {fields}}}]")));
     lab.apply(&cache("replicas: 2"));

@@ -25,11 +25,13 @@ pub struct Attribute {
     pub part: Option<&'static str>,
     /// A field without which the item does not have it.
     pub needs: Option<&'static str>,
+    /// Fields that are on by default. The item does not have it when one of them is `false`.
+    pub unless_off: &'static [&'static str],
 }
 
 /// An attribute that is the `output` of the resource at the item's address.
 const fn attribute(name: &'static str, output: &'static str) -> Attribute {
-    Attribute { name, output, part: None, needs: None }
+    Attribute { name, output, part: None, needs: None, unless_off: &[] }
 }
 
 impl Attribute {
@@ -39,6 +41,10 @@ impl Attribute {
 
     const fn needs(self, field: &'static str) -> Self {
         Self { needs: Some(field), ..self }
+    }
+
+    const fn unless_off(self, fields: &'static [&'static str]) -> Self {
+        Self { unless_off: fields, ..self }
     }
 }
 
@@ -115,7 +121,7 @@ pub const SECTIONS: &[Section] = &[
             attribute("host", "host"),
             attribute("readerHost", "readerHost"),
             attribute("port", "port"),
-            attribute("secretARN", "id").of("authToken"),
+            attribute("secretARN", "id").of("authToken").unless_off(&["tls", "auth"]),
             attribute("securityGroupID", "id").of("securityGroup"),
         ],
         own_fields: &["key"],

@@ -22,7 +22,7 @@ fn tag_map(tags: &[Tag]) -> Tags {
 }
 
 impl FileSystems {
-    /// Without the id, and the file system's own ARN, that EFS fills in.
+    /// Without what EFS fills in: the ids of the policy and its statements, and the file system's own ARN.
     async fn policy(&self, id: &str, arn: &str) -> Result<Value, Fault> {
         let answer = self.0.call(self.0.efs().describe_file_system_policy().file_system_id(id).send()).await;
         let policy = answer.if_found()?.and_then(|answer| answer.policy).unwrap_or_default();
@@ -32,7 +32,7 @@ impl FileSystems {
             statement
                 .as_object_mut()
                 .into_iter()
-                .for_each(|s| s.retain(|key, value| key != "Resource" || value != arn));
+                .for_each(|s| s.retain(|key, value| key != "Sid" && (key != "Resource" || value != arn)));
         }
         Ok(policy.into())
     }

@@ -44,14 +44,14 @@ fn status(group: &ReplicationGroup) -> Status {
     }
 }
 
-impl Groups {
-    /// The version, subnet group and security groups are on the nodes.
-    async fn member(&self, group: &ReplicationGroup) -> Result<Option<CacheCluster>, Fault> {
-        let Some(id) = group.member_clusters().first() else { return Ok(None) };
-        let answer = self.0.call(self.0.elasticache().describe_cache_clusters().cache_cluster_id(id).send()).await;
-        Ok(answer.if_found()?.and_then(|answer| answer.cache_clusters?.into_iter().next()))
-    }
+/// The version and the subnet, parameter and security groups are on the nodes.
+pub(super) async fn member(aws: &Aws, group: &ReplicationGroup) -> Result<Option<CacheCluster>, Fault> {
+    let Some(id) = group.member_clusters().first() else { return Ok(None) };
+    let answer = aws.call(aws.elasticache().describe_cache_clusters().cache_cluster_id(id).send()).await;
+    Ok(answer.if_found()?.and_then(|answer| answer.cache_clusters?.into_iter().next()))
+}
 
+impl Groups {
     /// `None` when they cannot be read now and the target's own can stand in for them.
     async fn tags(&self, group: &ReplicationGroup, target: &Target<Cache>) -> Result<Option<Tags>, Fault> {
         let fault = match tags_of(&self.0, required(group.arn(), "ARN")?).await {
@@ -70,7 +70,7 @@ impl Groups {
 
     async fn read_one(&self, target: &Target<Cache>) -> Result<Option<Live<Cache>>, Fault> {
         let group = describe(&self.0, &target.id).await?;
-        let (member, tags) = futures::future::try_join(self.member(&group), self.tags(&group, target)).await?;
+        let (member, tags) = futures::future::try_join(member(&self.0, &group), self.tags(&group, target)).await?;
         let auth = group.auth_token_enabled == Some(true);
         // What cannot be read while it is being made or deleted is taken to be as it was asked for.
         let mut spec = Cache {

@@ -5,7 +5,7 @@ use eksctl_engine::{Fault, Tags, Update};
 use eksctl_stack::kinds::cache::{Cache, Tls};
 use secrecy::ExposeSecret;
 
-use super::group::{auth_token, auth_version_tag, describe};
+use super::group::{auth_token, auth_version_tag, describe, member};
 use super::retag;
 use crate::Aws;
 use crate::changes::MapChanges;
@@ -25,7 +25,8 @@ pub async fn next(aws: &Aws, update: &Update<Cache>) -> Result<(), Fault> {
         let request = client.increase_replica_count().replication_group_id(id).apply_immediately(true);
         return aws.call(request.new_replica_count(replicas).send()).await.map(drop);
     } else if update.changed(&["engine", "version"]) {
-        modify.set_engine(changed("engine").then(|| want.engine.clone())).engine_version(&want.version)
+        (modify.set_engine(changed("engine").then(|| want.engine.clone())).engine_version(&want.version))
+            .set_cache_parameter_group_name(next_parameter_group(aws, id, want).await?)
     } else if changed("nodeType") {
         modify.cache_node_type(&want.node_type)
     } else if update.changed(&["failover", "backupRetentionDays", "securityGroupIds"]) {
@@ -54,6 +55,17 @@ pub async fn next(aws: &Aws, update: &Update<Cache>) -> Result<(), Fault> {
         return aws.call(request.new_replica_count(replicas).send()).await.map(drop);
     };
     aws.call(request.send()).await.map(drop)
+}
+
+/// The default group of the new version, if it is another. A group that somebody chose by hand is left to them.
+async fn next_parameter_group(aws: &Aws, id: &str, want: &Cache) -> Result<Option<String>, Fault> {
+    let node = member(aws, &describe(aws, id).await?).await?;
+    let current = node.and_then(|node| node.cache_parameter_group?.cache_parameter_group_name);
+    let Some(current) = current.filter(|name| name.starts_with("default.")) else { return Ok(None) };
+    let request = aws.elasticache().describe_cache_engine_versions().engine(&want.engine).engine_version(&want.version);
+    let versions = aws.call(request.send()).await?.cache_engine_versions.unwrap_or_default();
+    let family = versions.into_iter().find_map(|version| version.cache_parameter_group_family);
+    Ok(family.map(|family| format!("default.{family}")).filter(|next| *next != current))
 }
 
 /// A token is added beside the old one, and then made the only one. The tag comes last, so a crash repeats both.

@@ -9,6 +9,8 @@ use crate::reading::{IfFound, required, text};
 
 /// The states in which RDS takes no snapshot, and which do not pass by themselves.
 const BEYOND_SNAPSHOTS: [&str; 4] = ["failed", "incompatible-create", "incompatible-restore", "incompatible-network"];
+/// The size from which a gp3 volume's IOPS can be chosen.
+const LARGE_GP3_GIB: i32 = 400;
 
 pub struct Instances(pub Aws);
 
@@ -88,6 +90,12 @@ fn live(instance: &DbInstance) -> Live<Database> {
         .output(Database::SECRET_ARN, secret)
 }
 
+/// RDS wants these repeated with a new size. A small gp3 volume reports some too, but refuses to be given any.
+fn provisioned_iops(instance: &DbInstance) -> Option<i32> {
+    let is_fixed = instance.storage_type() == Some("gp3") && instance.allocated_storage < Some(LARGE_GP3_GIB);
+    instance.iops.filter(|_| !is_fixed)
+}
+
 /// An instance stays `available` for a while after a change is accepted, with the change listed as pending.
 fn has_waiting_changes(instance: &DbInstance) -> bool {
     let waits = |values: &PendingModifiedValues| {
@@ -130,7 +138,11 @@ impl Driver for Instances {
     async fn update(&self, update: &Update<Database>) -> Result<(), Fault> {
         retag(&self.0, update, Database::ARN, |database| &database.tags).await?;
         let Some(request) = requests::modify(self.0.rds(), update) else { return Ok(()) };
-        self.0.call(request.send()).await?;
+        let iops = match request.get_allocated_storage() {
+            Some(_) => provisioned_iops(&self.describe(&update.id).await?),
+            None => None,
+        };
+        self.0.call(request.set_iops(iops).send()).await?;
         update.pace.report("waiting for the change to begin");
         let has_begun = || async {
             let instance = self.describe(&update.id).await?;

@@ -59,6 +59,12 @@ fn missing(text: &str, reference: Reference, items: &HashMap<&str, &Node>, hurry
         };
         return Some(Flaw::new(format!("{} refers to nothing: `{section}` has no {}", quote(text), quote(name)), hint));
     };
+    let is_false =
+        |field: &&&str| item.get(field).and_then(Node::text).is_some_and(|text| text.eq_ignore_ascii_case("false"));
+    if let Some(field) = reference.attribute.unless_off.iter().find(is_false) {
+        let message = format!("{} refers to nothing: {} has `{field}: false`", quote(text), quote(&reference.item()));
+        return Some(Flaw::new(message, format!("turn `{field}` on, or remove the reference")));
+    }
     let is_off = |field: &Node| field.is_absent() || field.text() == Some("false");
     let needed = reference.attribute.needs.filter(|field| item.get(field).is_none_or(is_off))?;
     let message = format!("{} refers to nothing: {} has no `{needed}`", quote(text), quote(&reference.item()));

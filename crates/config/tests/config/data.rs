@@ -10,6 +10,8 @@ outputs: {a: '${{ bucket.x.name }}'} => outputs.a => `bucket` has no items
 outputs: {a: '${{ buckets }}'} => outputs.a => is not a reference
 buckets: [{name: x}]; outputs: {a: '${{ buckets.x.url }}'} => outputs.a => `buckets` have no `url`
 queues: [{name: x}]; outputs: {a: '${{ queues.x.deadLetterURL }}'} => outputs.a => has no `deadLetter`
+caches: [{name: x, engine: valkey, nodeType: cache.t4g.small, auth: false}]; outputs: {a: '${{ caches.x.secretARN }}'} => outputs.a => has `auth: false`
+caches: [{name: x, engine: valkey, nodeType: cache.t4g.small, tls: False}]; outputs: {a: '${{ caches.x.secretARN }}'} => outputs.a => has `tls: false`
 outputs: {a: '${{ secrets.x.value }}'} => outputs.a => is a secret value
 buckets: [{name: x, tags: {a: '${{ databases.x.appPassword }}'}}] => buckets[0].tags.a => is a secret value
 buckets: [{name: x, awsName: '${{ buckets.x.name }}'}] => buckets[0].awsName => cannot be used in this field

@@ -49,6 +49,19 @@ pub(super) fn versions(engine: &str) -> &'static [&'static str] {
     }
 }
 
+fn family(engine: &str, version: &str) -> String {
+    match version.split('.').next().unwrap_or_default() {
+        "5" => format!("{engine}5.0"),
+        "6" => format!("{engine}6.x"),
+        major => format!("{engine}{major}"),
+    }
+}
+
+/// Always the default one of its version.
+pub(super) fn parameter_group(group: &Value) -> String {
+    format!("default.{}", family(group.text("Engine"), group.text("EngineVersion")))
+}
+
 pub(in crate::cloud) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer {
     let group = |group| Ok(json!({"ReplicationGroup": show(&group)}));
     match action {
@@ -67,11 +80,9 @@ pub(in crate::cloud) fn answer(cloud: &mut Cloud, action: &str, params: &Value) 
         "DescribeCacheEngineVersions" => {
             let (engine, all) = (params.text("Engine"), versions(params.text("Engine")));
             let offered = all.iter().filter(|version| !params.is("DefaultOnly") || all.last() == Some(version));
-            PAGING.page(
-                params,
-                "CacheEngineVersions",
-                offered.map(|version| json!({"Engine": engine, "EngineVersion": version})),
-            )
+            let asked = offered.filter(|version| params.get_text("EngineVersion").is_none_or(|one| one == **version));
+            let show = |version: &&str| json!({"Engine": engine, "EngineVersion": version, "CacheParameterGroupFamily": family(engine, version)});
+            PAGING.page(params, "CacheEngineVersions", asked.map(show))
         }
         "CreateSnapshot" => {
             let source = params.get_text("CacheClusterId").and_then(|node| Some(node.rsplit_once('-')?.0));
@@ -96,6 +107,7 @@ fn nodes(group: &Value) -> Vec<Value> {
         let mut node = json!({
             "CacheClusterId": format!("{}-{number:03}", group.text(GROUPS.id)), "CacheClusterStatus": group[GROUPS.status],
             "EngineVersion": format!("{}.0", group.text("EngineVersion")), "SecurityGroups": groups, "NumCacheNodes": 1,
+            "CacheParameterGroup": {"CacheParameterGroupName": parameter_group(group)},
         });
         node.copy(group, &[GROUPS.id, SUBNET_GROUPS.id, "Engine", "CacheNodeType", "TransitEncryptionEnabled"]);
         node

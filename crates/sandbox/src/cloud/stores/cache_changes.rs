@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::cache::{GROUPS, check_not_older, versions};
+use super::cache::{GROUPS, check_not_older, parameter_group, versions};
 use super::{COMBINATION, Cloud, INVALID};
 use crate::error::{Answer, AwsError, Result};
 use crate::json::{Fields, now};
@@ -62,6 +62,10 @@ pub(super) fn modify(cloud: &mut Cloud, params: &Value) -> Answer {
     after.copy(params, &SETTINGS);
     after.merge(&json!({"Description": params["ReplicationGroupDescription"]}));
     check_not_older(&before, &after)?;
+    // Only a change of engine brings the new default group by itself.
+    let kept = parameter_group(if before["Engine"] == after["Engine"] { &before } else { &after });
+    let (given, fitting) = (params.get_text("CacheParameterGroupName").unwrap_or(&kept), parameter_group(&after));
+    require!(given == fitting, COMBINATION, "The parameter group {given} does not fit this version; {fitting} does.");
     let starts_backups = before["SnapshotRetentionLimit"] == 0 && after["SnapshotRetentionLimit"] != 0;
     require!(
         !starts_backups || params.has("SnapshottingClusterId"),

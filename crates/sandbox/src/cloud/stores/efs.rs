@@ -92,12 +92,13 @@ fn set(cloud: &mut Cloud, id: &str, field: &str, value: Value) -> Answer {
     Ok(json!({"FileSystemId": id, field: value}))
 }
 
-/// EFS writes its own ARN into statements that name no resource.
+/// EFS writes its own ARN into statements that name no resource, and an id into those that have none.
 fn completed_policy(file_system: &Value, text: &str) -> Answer {
     let mut policy: Value = serde_json::from_str(text).unwrap_or_default();
     let statements = policy.get_mut("Statement").and_then(Value::as_array_mut);
     for statement in statements.into_iter().flatten().filter(|statement| statement.is_object()) {
         statement["Resource"] = statement.or("Resource", file_system[FILE_SYSTEMS.arn].clone());
+        statement["Sid"] = statement.or("Sid", format!("efs-statement-{}", uuid()));
     }
     require!(policy.has("Statement"), "InvalidPolicyException", "The policy is not valid.");
     policy["Id"] = policy.or("Id", uuid());

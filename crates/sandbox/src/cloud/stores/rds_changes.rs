@@ -34,6 +34,9 @@ pub(super) fn check(cloud: &mut Cloud, instance: &mut Value) -> Result {
     require!(instance.text("DBInstanceClass").starts_with("db."), INVALID, "Invalid DB instance class.");
     let storage = instance["AllocatedStorage"].as_u64().unwrap_or_default();
     require!((20..=65536).contains(&storage), COMBINATION, "Invalid storage size: {storage}");
+    if instance["StorageType"] == "gp3" {
+        instance["Iops"] = json!(if storage < 400 { 3000 } else { 12000 });
+    }
     match instance["MaxAllocatedStorage"].as_u64() {
         Some(most) if most == storage => instance["MaxAllocatedStorage"] = Value::Null,
         Some(most) => require!(most > storage, COMBINATION, "Max storage size must be greater than storage size."),
@@ -66,6 +69,9 @@ pub(super) fn modify(cloud: &mut Cloud, params: &Value) -> Answer {
     }));
     let [old, new] = [&before, &after].map(|instance| instance["AllocatedStorage"].as_u64().unwrap_or_default());
     require!(new == old || new * 10 >= old * 11, COMBINATION, "Storage must grow by at least 10%, and cannot shrink.");
+    require!(new >= 400 || !params.has("Iops"), COMBINATION, "IOPS cannot be chosen below 400 GiB.");
+    let needs_iops = new != old && old >= 400 && before.has("Iops");
+    require!(!needs_iops || params.has("Iops"), COMBINATION, "A new size must come with the IOPS.");
     if params.has("EngineVersion") {
         let (engine, old) = (before.text("Engine"), before.text("EngineVersion"));
         let new = full_version(engine, params.get_text("EngineVersion"))?;

@@ -142,8 +142,8 @@ impl Job<'_> {
                     let seen =
                         changed.iter().map(|name| format!("{name} is {}", ours[name])).collect::<Vec<_>>().join(", ");
                     let attempts = sent.get(&seen).map_or(0, |(_, attempts)| *attempts);
-                    // A read that still shows what we changed may only be late.
-                    if sent.get(&seen).is_none_or(|(at, _)| at.elapsed() > timing.settle) {
+                    // A read that still shows what we changed may only be late: SQS allows itself a minute.
+                    if sent.get(&seen).is_none_or(|(at, _)| at.elapsed() > timing.settle * (1 << attempts) / 2) {
                         if attempts >= ATTEMPTS || diff.fields().any(|(_, sides)| sides.differs() && sides.replaces()) {
                             return Err(unmoved(&seen, &changed, want));
                         }

@@ -1,11 +1,12 @@
 //! Passing faults are ridden out, and lasting ones are reported with AWS's reason.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use eksctl_rs::Goal;
-use eksctl_sandbox::{ALWAYS, AwsError, Faults, Options, Scripted};
+use eksctl_sandbox::{ALWAYS, AwsError, Faults, Moment, Options, Scripted, Verdict};
 
-use crate::support::{Lab, Scenario, each_case, is_whole};
+use crate::support::{Lab, Scenario, cluster, each_case, is_whole};
 
 fn with_faults(scenario: &Scenario, faults: Faults, stages: usize) -> Lab {
     let (mut lab, before) = scenario.lab(Options::default());
@@ -110,4 +111,16 @@ fn credentials_that_expire_midway_stop_the_run_and_lose_nothing() {
     lab.assert_empty_plan(yaml);
     lab.destroy(yaml);
     assert_eq!(lab.inventory(), before);
+}
+
+#[test]
+fn a_repeat_that_is_refused_because_the_first_try_went_through_is_no_failure() {
+    let (lab, lost) = (Lab::new(), AtomicBool::new(false));
+    lab.sandbox.set_hook(move |call, moment| {
+        let is_first =
+            call.action == "AddRoleToInstanceProfile" && moment == Moment::After && !lost.swap(true, Ordering::SeqCst);
+        if is_first { Verdict::Drop } else { Verdict::Proceed }
+    });
+    lab.apply(&cluster("nodeGroups: [{name: web}]"));
+    assert!(lab.sandbox.calls().iter().any(|call| call.error.as_deref() == Some("LimitExceeded")));
 }

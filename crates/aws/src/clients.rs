@@ -51,6 +51,7 @@ macro_rules! clients {
                     // The SDK's own budget of retries would run out in a large stack under throttling.
                     let retries = RetryPartition::custom("eksctl-rs").token_bucket(TokenBucket::unlimited()).build();
                     let builder = $sdk::config::Builder::from(&self.0.config).retry_partition(retries);
+                    let builder = builder.interceptor(crate::repeats::MarkRepeats);
                     $(let builder = ($tune as fn($sdk::config::Builder, &SdkConfig) -> _)(builder, &self.0.config);)?
                     $sdk::Client::from_conf(builder.build())
                 })

@@ -162,6 +162,9 @@ where
             let (status, error) = (answer.raw().status().as_u16(), answer.err());
             let message = error.message().map_or_else(|| format!("HTTP status {status}"), str::to_owned);
             let (class, hint) = of_answer(&call, operation, status, error.code().unwrap_or_default(), &message);
+            // The engine then reads again, and a refusal that stands comes back at once.
+            let class =
+                if class == Class::Refused && crate::repeats::is_repeat(answer.raw()) { Class::Unsure } else { class };
             Fault { class, call: Some(call), code: error.code().map(str::to_owned), message, hint: Some(hint) }
         }
         _ => of_silence(call, error, matches!(error, SdkError::ConstructionFailure(_))),

@@ -16,6 +16,7 @@ mod logs;
 mod numbers;
 mod rds;
 mod reading;
+mod repeats;
 mod route53;
 mod s3;
 mod secrets;

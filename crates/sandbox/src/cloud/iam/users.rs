@@ -28,6 +28,10 @@ pub(super) fn answer(cloud: &mut Cloud, action: &str, params: &Value) -> Answer 
         (_, Some(arn)) => drop(boundaries.insert(name.into(), arn.into())),
         (_, None) => drop(boundaries.remove(name)),
     }
+    // An emulator may remember the boundary that a user was created with.
+    if let Some(user) = answer.get_mut("User").and_then(Value::as_object_mut) {
+        user.remove("PermissionsBoundary");
+    }
     if let Some(arn) = boundaries.get(name).filter(|_| answer.has("User")) {
         answer["User"]["PermissionsBoundary"] =
             json!({"PermissionsBoundaryType": "Policy", "PermissionsBoundaryArn": arn});
